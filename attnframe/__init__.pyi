@@ -1,0 +1,35 @@
+from .errors import AttnframeError as AttnframeError
+from .errors import InputError as InputError
+from .errors import PluginError as PluginError
+from .errors import SpecError as SpecError
+from .errors import UsageError as UsageError
+from .frame import Frame as Frame
+from .hooks import hookimpl as hookimpl
+from .maps import Map as Map
+from .maps import blur as blur
+from .maps import center_gaussian as center_gaussian
+from .maps import gaussian_profile as gaussian_profile
+from .maps import resample as resample
+from .mass import Inhibition as Inhibition
+from .mass import Mass as Mass
+from .parameters import Parameters as Parameters
+from .scanpath import Fixation as Fixation
+from .scanpath import Scanpath as Scanpath
+from .stages import FeatureProducer as FeatureProducer
+from .stages import FixationExtractor as FixationExtractor
+from .stages import GazeIntegrator as GazeIntegrator
+from .stages import MassAssembler as MassAssembler
+from .stages import PotentialSolver as PotentialSolver
+from .stages import Stage as Stage
+from .states import Detector as Detector
+from .states import Field as Field
+from .states import Gaze as Gaze
+from .states import Move as Move
+from .states import Patch as Patch
+from .states import Sample as Sample
+from .view import Point as Point
+from .view import Size as Size
+from .view import View as View
+from .view import fit_long_side as fit_long_side
+
+__version__: str

@@ -1,0 +1,54 @@
+"""One picture of a stimulus, in the forms that features ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe.maps import Map, Pixels, resample
+from attnframe.view import View
+
+
+class Frame:
+    """What a feature sees. Each form is made on first use, shared by all features, and read-only."""
+
+    def __init__(
+        self, pixels: Pixels | Callable[[], Pixels], view: View, time_s: float = 0.0, previous: Frame | None = None
+    ) -> None:
+        self._pixels = pixels
+        self.view = view
+        self.time_s = time_s
+        """Seconds since the stimulus's onset."""
+        self.previous = previous
+        """The frame before this one: None on a still and at the start of a video. It has no `previous` of its own."""
+        if previous is not None:
+            previous.previous = None
+
+    @cached_property
+    def full(self) -> Pixels:
+        """RGB at the stimulus's own resolution: uint8, [row, column, channel]."""
+        return _read_only(self._pixels() if callable(self._pixels) else self._pixels)
+
+    @cached_property
+    def rgb(self) -> Map:
+        """RGB at the retina's size: float32 in 0..1, [row, column, channel]."""
+        return self._on_retina(self.full)
+
+    @cached_property
+    def grey(self) -> Map:
+        """Brightness at the retina's size: float32 in 0..1."""
+        return self._on_retina(cv2.cvtColor(self.full, cv2.COLOR_RGB2GRAY))
+
+    def _on_retina(self, pixels: NDArray[Any]) -> Map:
+        return _read_only(resample(pixels, self.view.retina) / np.float32(255))
+
+
+def _read_only(values: NDArray[Any]) -> NDArray[Any]:
+    values = values.view()
+    values.flags.writeable = False
+    return values

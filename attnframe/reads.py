@@ -1,0 +1,79 @@
+"""Notices which files a plugin reads, so that a stored result is renewed when one of them changes."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+_NOT_DATA = (*{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}, "/proc/", "/sys/", "/dev/")
+
+
+@dataclass
+class Reads:
+    files: set[Path] = field(default_factory=set)
+    looked_up: bool = False
+    """The plugin asked where the stimulus lies, so it probably went for a file near it."""
+
+
+_current: ContextVar[Reads | None] = ContextVar("reads", default=None)
+
+
+@contextmanager
+def watching() -> Iterator[Reads]:
+    _install()
+    token = _current.set(reads := Reads())
+    try:
+        yield reads
+    finally:
+        _current.reset(token)
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For the framework's own reading on a plugin's behalf."""
+    token = _current.set(None)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def note_lookup() -> None:
+    if (reads := _current.get()) is not None:
+        reads.looked_up = True
+
+
+def _note_file(file: object) -> None:
+    if (reads := _current.get()) is not None and isinstance(file, str | bytes | os.PathLike):
+        path = os.path.abspath(os.fsdecode(file))
+        if not path.startswith(_NOT_DATA) and "__pycache__" not in path:
+            reads.files.add(Path(path))
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_CREAT):
+        _note_file(arguments[0])
+
+
+@functools.cache
+def _install() -> None:
+    import cv2
+
+    sys.addaudithook(_audit)
+    # OpenCV opens files in C++, which raises no audit event, and it is how many people read a mask.
+    imread = cv2.imread
+
+    @functools.wraps(imread)
+    def noted_imread(filename: Any, *args: Any, **kwargs: Any) -> Any:
+        _note_file(filename)
+        return imread(filename, *args, **kwargs)
+
+    cv2.imread = noted_imread

@@ -1,0 +1,1 @@
+"""The preset pipelines, installed as `attnframe.pipelines`."""
