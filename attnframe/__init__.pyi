@@ -33,3 +33,8 @@ from .view import View as View
 from .view import fit_long_side as fit_long_side
 
 __version__: str
+from .jumping import JumpingGaze as JumpingGaze
+from .jumping import JumpingIntegrator as JumpingIntegrator
+from .weights import WeightsError as WeightsError
+from .weights import hub_file as hub_file
+from .weights import url_file as url_file

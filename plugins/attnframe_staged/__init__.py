@@ -1,1 +1,13 @@
-"""A built-in plugin."""
+"""The time-aware model of Boccignone, Cuculo and D'Amelio (2019): centre, then context, then objects."""
+
+from attnframe import hookimpl
+
+
+@hookimpl
+def attnframe_stages() -> list[type]:
+    from attnframe_staged.center_bias import CenterBias
+    from attnframe_staged.direct import Direct
+    from attnframe_staged.dwell import Dwell
+    from attnframe_staged.schedule import Schedule
+
+    return [CenterBias, Schedule, Direct, Dwell]

@@ -1,0 +1,28 @@
+"""The potential of models that have none."""
+
+import numpy as np
+
+from attnframe import Field, Map, Mass, Point, PotentialSolver, View
+
+
+class Direct(PotentialSolver):
+    """The mass itself, φ = μ: what a sampler on a saliency map sees."""
+
+    name = "direct"
+    memoryless = True
+
+    def start(self, view: View) -> Field:
+        return DirectField(view)
+
+
+class DirectField(Field):
+    def __init__(self, view: View) -> None:
+        self._mass = Mass(np.zeros(view.shape, np.float32))
+        self._values = self._mass.array()
+
+    def advance(self, mass: Mass, gaze: Point, dt: float) -> None:
+        if mass is not self._mass:
+            self._mass, self._values = mass, mass.array()
+
+    def map(self) -> Map:
+        return self._values
