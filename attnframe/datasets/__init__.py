@@ -1,0 +1,5 @@
+"""Human gaze: public data sets through their readers, users' studies, and other programs' tables."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

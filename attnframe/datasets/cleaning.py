@@ -1,0 +1,106 @@
+"""From fixations as they were recorded to fixations that can be scored, with a count of every change."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from attnframe.datasets.model import Trial
+from attnframe.errors import InputError
+from attnframe.scanpath import Scanpath
+from attnframe.view import Size
+
+UNTIMED_VIEWING_S = 3.0
+FEWEST_TO_JUDGE_COORDINATES = 30
+
+OFF_IMAGE = "Fixations left out for lying off the image"
+NO_POSITION = "Fixations left out for having no position"
+OUT_OF_TIME = "Fixations left out for falling outside the time that the stimulus was shown"
+SPREAD = "Trials without onsets, whose fixations were spread evenly over the viewing time"
+CENTRED = "Forced first fixations that lay off the image, and were put at its centre"
+EMPTY = "Trials left out for having no fixation"
+
+
+class Cleaner:
+    """Cleans the trials of one data set or one model's table, a stimulus at a time, and then says what it did."""
+
+    def __init__(self, source: str, starts_at_center: bool = False) -> None:
+        self.source = source
+        self.starts_at_center = starts_at_center
+        self._counts: Counter[str] = Counter()
+        self._recorded = 0
+
+    def clean(self, trials: Sequence[Trial], size: Size, duration_s: float) -> list[Trial]:
+        """The trials with all onsets known, and only the fixations that were on the image while it was shown."""
+        cleaned = [replace(trial, scanpath=self._clean(trial.scanpath, size, duration_s)) for trial in trials]
+        kept = [trial for trial in cleaned if len(trial.scanpath)]
+        self._counts[EMPTY] += len(cleaned) - len(kept)
+        return kept
+
+    def finish(self) -> list[str]:
+        """A sentence for each kind of change. Raises if so much was off the image that the rest cannot be right."""
+        if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._counts[OFF_IMAGE] > self._recorded / 2:
+            raise InputError(
+                f"{self.source}: {self._counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. Coordinates "
+                "must be pixels of the image file, from its top left corner. If a study's are the screen's, describe "
+                "it under `screen` in dataset.yaml."
+            )
+        return [f"{change}: {count}." for change, count in sorted(self._counts.items()) if count]
+
+    def _clean(self, recorded: Scanpath, size: Size, duration_s: float) -> Scanpath:
+        scanpath = np.array(recorded, dtype=np.float64).reshape(-1, 4)
+        if not len(scanpath):
+            return scanpath
+        points, onsets_s, durations_s = scanpath[:, :2], scanpath[:, 2], scanpath[:, 3]
+        if np.isnan(onsets_s).any():
+            onsets_s[:] = _filled_onsets(onsets_s, durations_s, duration_s, self.starts_at_center)
+            self._counts[SPREAD] += 1
+        on_image = ((points >= 0) & (points < size)).all(axis=1)
+        if self.starts_at_center and not on_image[0]:
+            # Protocols drop the first fixation as forced. Without this one they would drop a real one.
+            points[0], on_image[0] = (np.array(size) - 1) / 2, True
+            self._counts[CENTRED] += 1
+        in_time = (onsets_s < duration_s) & ((onsets_s >= 0) | ~(onsets_s + durations_s <= 0))
+        durations_s += np.minimum(onsets_s, 0)
+        np.maximum(onsets_s, 0, out=onsets_s)
+        self._recorded += len(scanpath)
+        kept = on_image & in_time
+        if kept.all():
+            return scanpath
+        missing = np.isnan(points).any(axis=1)
+        self._counts[NO_POSITION] += int(missing.sum())
+        self._counts[OFF_IMAGE] += int((~on_image & ~missing).sum())
+        self._counts[OUT_OF_TIME] += int((on_image & ~in_time).sum())
+        return scanpath[kept]
+
+
+def _filled_onsets(onsets_s: Scanpath, durations_s: Scanpath, viewing_s: float, starts_at_center: bool) -> Scanpath:
+    """Onsets that share the time which the durations leave over evenly among the saccades.
+
+    A saccade precedes each fixation but a forced first one. Unknown durations are taken to fill the viewing time.
+    Where some onsets are known, those stay and the others move with them.
+    """
+    count = len(onsets_s)
+    is_timed = ~np.isnan(durations_s)
+    durations_s = np.where(is_timed, durations_s, durations_s[is_timed].mean() if is_timed.any() else viewing_s / count)
+    saccades = np.arange(count) + (not starts_at_center)
+    gap_s = max(viewing_s - durations_s.sum(), 0.0) / max(saccades[-1], 1)
+    spread_s = np.cumsum(durations_s) - durations_s + saccades * gap_s
+    known = np.flatnonzero(~np.isnan(onsets_s))
+    if len(known):
+        spread_s += np.interp(np.arange(count), known, (onsets_s - spread_s)[known])
+        spread_s[known] = onsets_s[known]
+    return spread_s
+
+
+def longest_trial_s(trials: Sequence[Trial]) -> float:
+    """The viewing time that the trials imply, up to the next tenth of a second."""
+    ends_s = [0.0]
+    for trial in trials:
+        onsets_s, durations_s = trial.scanpath[:, 2], np.nan_to_num(trial.scanpath[:, 3])
+        ends_s.append(np.nanmax(onsets_s + np.maximum(durations_s, 1e-3), initial=durations_s.sum()))
+    return math.ceil(round(max(ends_s) * 10, 6)) / 10 or UNTIMED_VIEWING_S

@@ -1,0 +1,115 @@
+"""Finds a data set's reader, and does for every reader what is the same."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from attnframe.datasets.cleaning import Cleaner, longest_trial_s
+from attnframe.datasets.model import Dataset, Viewing
+from attnframe.datasets.names import examples
+from attnframe.datasets.reader import DatasetReader
+from attnframe.datasets.splits import SPLITS
+from attnframe.errors import InputError, UsageError, suggest
+from attnframe.files import cache_dir
+from attnframe.registry import Registry
+from attnframe.stimuli import Stimulus
+from attnframe.stimuli.stimulus import check_pixels_per_degree
+from attnframe.view import DEFAULT_LONG_SIDE_DEG
+
+
+def load_dataset(
+    name_or_folder: str | Path,
+    root: str | Path | None = None,
+    split: str | None = None,
+    pixels_per_degree: float | None = None,
+    plugins: Iterable[Any] = (),
+) -> Dataset:
+    """A public data set by its name and `root` folder, or a study by its folder.
+
+    `split` is train, validation or test; None gives every stimulus. `pixels_per_degree` replaces the set's own.
+    """
+    if split is not None and split not in SPLITS:
+        raise UsageError(f"There is no split '{split}'. {suggest(split, SPLITS)}")
+    check_pixels_per_degree(pixels_per_degree)
+    reader, folder = _find(name_or_folder, root, plugins)
+    stimuli = reader.stimuli(folder)
+    splits = dict(zip((stimulus.name for stimulus in stimuli), reader.splits(folder, stimuli), strict=True))
+    chosen = [stimulus for stimulus in stimuli if split in (None, splits[stimulus.name])]
+    if not chosen:
+        counts = ", ".join(f"{count} for {name}" for name, count in Counter(splits.values()).items())
+        raise UsageError(f"{reader.name} has no stimulus in the {split} split. {folder} holds {counts or 'none'}.")
+
+    shown, failures = [], {}
+    for stimulus in chosen:
+        try:
+            size = stimulus.size
+        except InputError as error:
+            failures[stimulus.name] = str(error)
+        else:
+            shown.append(replace(stimulus, pixels_per_degree=pixels_per_degree or reader.geometry(size)))
+    viewings, notes = _read(reader, folder, shown)
+    viewings = [replace(viewing, split=splits[viewing.stimulus.name]) for viewing in viewings]
+    if failures:
+        notes.append(f"Stimuli left out because they cannot be read: {examples(failures)}.")
+    return Dataset(reader.name, viewings, reader.starts_at_center, notes, failures)
+
+
+def readers(plugins: Iterable[Any] = ()) -> dict[str, DatasetReader]:
+    """The data sets that plugins offer, by name."""
+    return {reader.name: reader for reader in Registry(plugins).collect("attnframe_datasets")}
+
+
+def default_root(name: str) -> Path:
+    """Where a data set is fetched to and read from when no root is given."""
+    return cache_dir() / "datasets" / name
+
+
+def _find(name_or_folder: str | Path, root: str | Path | None, plugins: Iterable[Any]) -> tuple[DatasetReader, Path]:
+    known = readers(plugins)
+    if isinstance(name_or_folder, str) and name_or_folder in known:
+        return known[name_or_folder], Path(root or default_root(name_or_folder))
+    folder = Path(name_or_folder)
+    if not folder.is_dir():
+        raise UsageError(f"'{folder}' is neither a study's folder nor a known data set. {suggest(str(folder), known)}")
+    if root is not None:
+        raise UsageError(f"'{folder}' is a study's folder, so leave out --root. That is for {', '.join(known)}.")
+    # Only studies need the table library.
+    from attnframe.datasets.study import Study
+
+    return Study.at(folder), folder
+
+
+def _read(reader: DatasetReader, root: Path, stimuli: Sequence[Stimulus]) -> tuple[list[Viewing], list[str]]:
+    notes: list[str] = []
+    recorded = reader.trials(root, stimuli, notes)
+    cleaner = Cleaner(reader.name, reader.starts_at_center)
+    viewings = []
+    for stimulus in stimuli:
+        trials = recorded.get(stimulus.name, [])
+        if stimulus.is_video:
+            if any(np.isnan(trial.scanpath[:, 2]).any() for trial in trials):
+                raise InputError(f"{reader.name}: gaze on the video {stimulus.name} needs every fixation's onset.")
+            # Only decoding a video tells its length, so the surplus is cut and counted where it is played.
+            duration_s = math.inf
+        else:
+            duration_s = reader.duration_s or longest_trial_s(trials)
+            stimulus = replace(stimulus, duration_s=duration_s)
+        viewings.append(Viewing(stimulus, cleaner.clean(trials, stimulus.size, duration_s)))
+    notes += cleaner.finish()
+
+    if unseen := [viewing.stimulus.name for viewing in viewings if not viewing.trials]:
+        notes.append(f"Stimuli without human fixations: {examples(unseen)}.")
+    if any(stimulus.pixels_per_degree is None for stimulus in stimuli):
+        notes.append(f"The viewing geometry is not given, so a stimulus's long side spans {DEFAULT_LONG_SIDE_DEG:g}°.")
+    if reader.duration_s is None and not all(stimulus.is_video for stimulus in stimuli):
+        notes.append(
+            "The viewing time is not given, so a still lasts as long as its longest trial, or 3 s if none has times."
+        )
+    return viewings, notes
