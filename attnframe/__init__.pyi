@@ -55,3 +55,4 @@ from .datasets.model import Trial as Trial
 from .datasets.model import Viewing as Viewing
 from .datasets.reader import DatasetReader as DatasetReader
 from .datasets.reader import Download as Download
+from .samples import sample_photo as sample_photo

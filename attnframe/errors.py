@@ -1,7 +1,14 @@
 """The errors that are reported to users as messages, without a traceback."""
 
 import difflib
+import os
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
+
+from attnframe.reads import LIBRARY_FOLDERS
+
+_CORE_FOLDER = f"{Path(__file__).parent}{os.sep}"
 
 
 class AttnframeError(Exception):
@@ -30,3 +37,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(name, names, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"Known: {', '.join(names) or 'none'}."
+
+
+def describe_exception(error: BaseException) -> str:
+    """A plugin's exception in one line, with the innermost place that is not in a library."""
+    places = traceback.extract_tb(error.__traceback__)
+    own = [place for place in places if not place.filename.startswith((*LIBRARY_FOLDERS, _CORE_FOLDER, "<frozen"))]
+    where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{where}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -43,6 +44,12 @@ class Frame:
     def grey(self) -> Map:
         """Brightness at the retina's size: float32 in 0..1."""
         return self._on_retina(cv2.cvtColor(self.full, cv2.COLOR_RGB2GRAY))
+
+    def at(self, time_s: float) -> Frame:
+        """The same still at a later time."""
+        later = copy.copy(self)
+        later.time_s = time_s
+        return later
 
     def _on_retina(self, pixels: NDArray[Any]) -> Map:
         return _read_only(resample(pixels, self.view.retina) / np.float32(255))

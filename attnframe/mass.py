@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
@@ -50,6 +50,14 @@ class Mass:
     """None where it would be zero."""
     inhibition: Inhibition | None = None
     """The inhibition that is still to be applied, if any."""
+    totals: Mapping[str, float] = field(default_factory=dict)
+    """How much mass each feature put in, before inhibition."""
+
+    def __post_init__(self) -> None:
+        # Compiled solvers rely on this layout.
+        for name in ("inhibitable", "steady"):
+            if (part := getattr(self, name)) is not None:
+                object.__setattr__(self, name, np.ascontiguousarray(part, dtype=np.float32))
 
     @classmethod
     def weighted(cls, maps: Mapping[str, Map], weights: Mapping[str, float], inhibition: Inhibition | None) -> Mass:
@@ -57,11 +65,13 @@ class Mass:
         inhibitable = np.zeros_like(next(iter(maps.values())))
         steady = np.zeros_like(inhibitable)
         exempt = inhibition.exempt if inhibition else ()
+        totals = {}
         for name, weight in sorted(weights.items()):
             if weight:
                 part = steady if name in exempt else inhibitable
                 part += weight * maps[name]
-        return cls(inhibitable, steady if steady.any() else None, inhibition)
+                totals[name] = weight * float(maps[name].sum())
+        return cls(inhibitable, steady if steady.any() else None, inhibition, totals)
 
     def array(self) -> Map:
         """The mass as one dense map, which must not be written to."""

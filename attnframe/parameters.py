@@ -1,6 +1,10 @@
 """The base of every part of a spec."""
 
-from pydantic import BaseModel, ConfigDict
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidatorFunctionWrapHandler, field_validator
 
 
 class Parameters(BaseModel):
@@ -12,3 +16,21 @@ class Parameters(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _as_written(cls, written: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        return _settled(written, validate(written))
+
+
+def _settled(written: Any, value: Any) -> Any:
+    """Anchors paths at the file that wrote them, and refuses `true` as the number 1."""
+    if isinstance(written, bool) and not isinstance(value, bool):
+        raise ValueError("expected a number, not true or false")
+    if isinstance(value, Path):
+        return Path(os.path.abspath(getattr(written, "folder", Path()) / value.expanduser()))
+    if type(value) in (list, tuple) and isinstance(written, list | tuple) and len(written) == len(value):
+        return type(value)(map(_settled, written, value))
+    if type(value) is dict and isinstance(written, dict):
+        return {key: _settled(written.get(key), item) for key, item in value.items()}
+    return value

@@ -13,12 +13,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-_NOT_DATA = (*{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}, "/proc/", "/sys/", "/dev/")
+LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_NOT_DATA = (*LIBRARY_FOLDERS, "/proc/", "/sys/", "/dev/")
+_COMPILED = (".pyc", ".nbi", ".nbc")
 
 
 @dataclass
 class Reads:
     files: set[Path] = field(default_factory=set)
+    written: set[Path] = field(default_factory=set)
     looked_up: bool = False
     """The plugin asked where the stimulus lies, so it probably went for a file near it."""
 
@@ -51,16 +54,16 @@ def note_lookup() -> None:
         reads.looked_up = True
 
 
-def _note_file(file: object) -> None:
+def _note_file(file: object, writing: bool = False) -> None:
     if (reads := _current.get()) is not None and isinstance(file, str | bytes | os.PathLike):
         path = os.path.abspath(os.fsdecode(file))
-        if not path.startswith(_NOT_DATA) and "__pycache__" not in path:
-            reads.files.add(Path(path))
+        if not path.startswith(_NOT_DATA) and not path.endswith(_COMPILED):
+            (reads.written if writing else reads.files).add(Path(path))
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_CREAT):
-        _note_file(arguments[0])
+    if event == "open":
+        _note_file(arguments[0], writing=bool(arguments[2] & (os.O_WRONLY | os.O_CREAT)))
 
 
 @functools.cache

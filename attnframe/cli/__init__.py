@@ -1,0 +1,91 @@
+"""The command line. Commands import what they need when they run, so that help comes at once."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from attnframe import __version__
+from attnframe.cli import cache, demo, run, specs
+from attnframe.errors import AttnframeError, PluginError, UsageError
+
+
+class _Commands(TyperGroup):
+    """Turns a user's mistake into a message and an exit status."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (AttnframeError, OSError, MemoryError) as error:
+            if os.environ.get("ATTNFRAME_DEBUG"):
+                raise
+            typer.echo(f"Error: {_message(error)}", err=True)
+            raise typer.Exit(2 if isinstance(error, UsageError | PluginError) else 1) from error
+        except KeyboardInterrupt as error:
+            typer.echo("Stopped. The same command carries on from here.", err=True)
+            raise typer.Exit(130) from error
+
+
+def _message(error: BaseException) -> str:
+    if isinstance(error, OSError):
+        where = f" ({error.filename})" if error.filename else ""
+        return f"{error.strerror or error}{where}. Once that is mended, the same command carries on from here."
+    if isinstance(error, MemoryError):
+        return "Out of memory. Try fewer --workers or --observers, or a smaller retina."
+    return f"{error}\n{run.TRACEBACK_HINT}" if isinstance(error, PluginError) and error.__cause__ else str(error)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    help="Simulate where people look, and compare models of attention with human gaze.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"attnframe {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None: ...
+
+
+app.command()(demo.demo)
+app.command()(run.run)
+for _name in ("compare", "fit", "train"):
+    try:
+        app.command()(getattr(importlib.import_module(f"attnframe.cli.{_name}"), _name))
+    except ModuleNotFoundError:
+        pass
+app.command()(specs.validate)
+app.command()(specs.show)
+app.command("list")(specs.list_all)
+app.command()(specs.schema)
+for _name in ("plugin", "dataset"):
+    try:
+        app.add_typer(importlib.import_module(f"attnframe.cli.{_name}").app, name=_name)
+    except ModuleNotFoundError:
+        pass
+app.add_typer(cache.app, name="cache")
+
+
+def main() -> None:
+    # A name in another script must not end a run on a console that cannot show it.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app(prog_name="attnframe")

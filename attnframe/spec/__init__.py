@@ -1,0 +1,1 @@
+"""Specs: reading them, merging them and validating them."""

@@ -1,0 +1,3 @@
+from attnframe.cli import main
+
+main()

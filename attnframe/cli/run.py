@@ -1,0 +1,87 @@
+"""`attnframe run`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import attnframe
+from attnframe.cli import options
+
+if TYPE_CHECKING:
+    from attnframe.results.run import Run
+
+TRACEBACK_HINT = "For the traceback, run it again with ATTNFRAME_DEBUG=1 in the environment."
+_FAILURES_SHOWN = 20
+
+
+def run(
+    pipeline: options.PipelineName,
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images, videos and folders of them.")],
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    observers: options.Observers = None,
+    seed: options.Seed = 0,
+    duration: options.Duration = None,
+    pixels_per_degree: options.PixelsPerDegree = None,
+    settings: options.Set = None,
+    plugins: options.Plugins = None,
+    save: options.Save = None,
+    no_pictures: options.NoPictures = False,
+    workers: options.Workers = None,
+    device: options.Device = "cpu",
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Simulate scanpaths on images and videos.
+
+    The same command again carries on: it simulates only what is missing or has changed.
+    """
+    done = attnframe.run(
+        options.configured(pipeline, plugins, settings, observers, duration),
+        inputs,
+        out,
+        seed=seed,
+        duration_s=duration,
+        pixels_per_degree=pixels_per_degree,
+        save=save or (),
+        pictures=not no_pictures,
+        overwrite=overwrite,
+        device=device,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    summarize(done)
+
+
+def summarize(done: Run) -> None:
+    """Says what was done and where it is, and exits with 1 if anything failed."""
+    from attnframe.results.layout import FIXATIONS, MANIFEST, OUTPUT_FOLDERS
+
+    if done.results:
+        counts = [len(path) for result in done.results.values() for path in result.scanpaths]
+        stimuli = "1 stimulus" if len(done.results) == 1 else f"{len(done.results)} stimuli"
+        reused = f" ({done.reused} already done)" if done.reused else ""
+        typer.echo(
+            f"{stimuli}{reused}, {len(counts)} scanpaths of {sum(counts) / len(counts):.1f} fixations on average"
+        )
+        if sum(share > 0 for share in done.contributions.values()) > 1:
+            typer.echo("Mass:        " + ", ".join(f"{name} {share:.0%}" for name, share in done.contributions.items()))
+        typer.echo(f"Fixations:   {done.folder / FIXATIONS}")
+        for name in OUTPUT_FOLDERS:
+            if any((done.folder / name).glob("*")):
+                title = "Pictures" if name == "scanpaths" else name.replace("_", " ").capitalize()
+                typer.echo(f"{title + ':':<13}{done.folder / name}")
+    if done.superseded:
+        typer.echo(f"An input, a plugin or attnframe has changed. The earlier table is kept in {done.superseded}.")
+    if done.failures:
+        debugging = os.environ.get("ATTNFRAME_DEBUG")
+        for name, message in list(done.failures.items())[:_FAILURES_SHOWN]:
+            typer.echo(f"Failed: {message}" + (f"\n{done.tracebacks[name]}" if debugging else ""), err=True)
+        total = len(done.failures) + len(done.results)
+        typer.echo(f"{len(done.failures)} of {total} failed; {done.folder / MANIFEST} lists them.", err=True)
+        if not debugging and any("PluginError" in text for text in done.tracebacks.values()):
+            typer.echo(TRACEBACK_HINT, err=True)
+        raise typer.Exit(1)

@@ -1,0 +1,92 @@
+"""From a feature's raw map to the one that an assembler sees, by way of the disk cache."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe.files import cache_dir, digest_of
+from attnframe.frame import Frame
+from attnframe.maps import Map, blur, resample
+from attnframe.provenance import Sources, calling, fault, stage_key
+from attnframe.records import Record
+from attnframe.stages import FeatureProducer
+from attnframe.view import View
+
+PHOTO_MEAN_GRADIENT = 0.04
+_APPLIED_AFTERWARDS = set(FeatureProducer.model_fields)
+
+
+def compute_map(feature: FeatureProducer, frame: Frame, sources: Sources, content: str | None = None) -> NDArray[Any]:
+    """A feature's checked raw map. `content`, the digest of a still, allows the disk cache."""
+    if content is None or not feature.cached or feature.time_varying:
+        return _computed(feature, frame, sources)
+    view = frame.view
+    seen = (view.name, view.file, view.retina, view.pixels_per_degree) if feature.depends_on_view else None
+    parameters = feature.model_dump(mode="json", exclude=_APPLIED_AFTERWARDS)
+    key = digest_of(content, feature.name, parameters, stage_key(feature, view), seen, view.device)
+    path = map_cache() / key[:2] / f"{key}.npz"
+    record = Record.load(path, key)
+    if record is None:
+        own = Sources()
+        record = Record(key, own, {"map": _computed(feature, frame, own)})
+        # A cache that cannot be written costs time, and nothing else.
+        with contextlib.suppress(OSError):
+            record.save(path)
+    sources.include(record.sources)
+    return record.arrays["map"]
+
+
+def map_cache() -> Path:
+    return cache_dir() / "maps"
+
+
+def clear_map_cache() -> None:
+    shutil.rmtree(map_cache(), ignore_errors=True)
+
+
+def map_problem(values: Any) -> str | None:
+    """What keeps `values` from being a feature map, as the end of a sentence."""
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "buif":
+        what = f"an array of {values.dtype}" if isinstance(values, np.ndarray) else type(values).__name__
+        return f"{what}, not a NumPy array of real numbers"
+    if values.ndim != 2 or not values.size:
+        return f"an array of shape {values.shape}, not a map of [row, column]"
+    low, high = float(values.min()), float(values.max())
+    if not np.isfinite([low, high]).all():
+        return "a map with NaN or infinite values"
+    if low < 0:
+        return f"a map with negative values (down to {low:g}); clip them or take their size"
+    return None
+
+
+def finish_map(feature: FeatureProducer, raw: NDArray[Any], view: View) -> Map:
+    """Resample, blur, raise and normalise."""
+    if feature.normalize != "none" and (peak := float(raw.max())) > 0:
+        # First of all and in double precision, so that the rest is the same for a map on any scale.
+        raw = np.divide(raw, peak, dtype=np.float64)
+    values = resample(np.ascontiguousarray(raw, dtype=np.float32), view.retina)
+    across, down = view.retina_px_per_degree
+    values = blur(values, (feature.blur_deg * across, feature.blur_deg * down))
+    if feature.power != 1:
+        values = values**feature.power
+    if feature.normalize != "none" and (peak := float(values.max())) > 0:
+        level = peak if feature.normalize == "max" else float(values.mean(dtype=np.float64)) / PHOTO_MEAN_GRADIENT
+        values = (values / np.float64(level)).astype(np.float32)
+    # A plugin may fill its own array again while this map is still held.
+    values = values.copy() if np.may_share_memory(values, raw) else values
+    values.flags.writeable = False
+    return values
+
+
+def _computed(feature: FeatureProducer, frame: Frame, sources: Sources) -> NDArray[Any]:
+    with calling(feature, frame.view, sources):
+        values = feature.compute(frame)
+    if problem := map_problem(values):
+        raise fault(feature, frame.view, f"returned {problem}.")
+    return values

@@ -1,0 +1,181 @@
+"""The half of a simulation that each observer has: mass in, gaze and fixations out."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe.errors import AttnframeError, describe_exception
+from attnframe.mass import Mass
+from attnframe.provenance import Sources, calling, fault
+from attnframe.scanpath import Fixation
+from attnframe.spec.model import Spec
+from attnframe.stages import Stage
+from attnframe.states import Field, Sample
+from attnframe.view import Point, View
+
+TraceSink = Callable[[int, list[Sample]], None]
+"""Takes an observer's number and its next samples, in stimulus pixels."""
+
+
+def observer_rng(seed: int, stimulus_name: str, observer: int) -> np.random.Generator:
+    """Randomness from these three alone, so that neither the order of work nor the folder matters."""
+    base_name = unicodedata.normalize("NFC", stimulus_name.rpartition("/")[2])
+    entropy = hashlib.sha256(f"{seed}/{observer}/{base_name}".encode(errors="surrogatepass")).digest()
+    return np.random.default_rng(int.from_bytes(entropy[:16]))
+
+
+class Observer:
+    """A field, a gaze and a detector on one clock of whole ticks.
+
+    Tick n runs from n / rate. The field is `propagate`d up to the tick at which the gaze is `due`, which then `move`s.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        view: View,
+        sources: Sources,
+        seed: int,
+        number: int,
+        field: Field | None = None,
+        trace: TraceSink | None = None,
+    ) -> None:
+        self.rate_hz = spec.ticks_per_s
+        with calling(spec.potential, view, sources):
+            self.field = field or spec.potential.start(view)
+        with calling(spec.gaze, view, sources):
+            self._gaze = spec.gaze.start(view, observer_rng(seed, view.name, number), 1 / self.rate_hz)
+        with calling(spec.fixations, view, sources):
+            self._detector = spec.fixations.start(view)
+        self.tick = 0
+        self.due = 0
+        self.xy: Point = view.center
+        self.fixations: list[Fixation] = []
+        self._spec, self._view, self._number, self._trace = spec, view, number, trace
+        self._samples: list[Sample] = []
+        self._memoryless, self._fused = spec.potential.memoryless, spec.potential.fuses_inhibition
+        self._edges = view.retina[0] - 0.5, view.retina[1] - 0.5
+        self._inhibition: NDArray[np.float32] | None = None
+
+    def tick_at(self, time_s: float) -> int:
+        """The first tick that starts at or after that time."""
+        return math.ceil(time_s * self.rate_hz - 1e-3)
+
+    def run_to(self, mass: Mass, end: int) -> None:
+        """Look freely until tick `end`."""
+        while True:
+            self.propagate(mass, end if end < self.due else self.due)
+            if self.tick == self.due:
+                self.move()
+            if self.tick >= end:
+                return
+
+    def propagate(self, mass: Mass, end: int) -> None:
+        """Advance the field to tick `end` while the gaze rests."""
+        advance = self.field.advance if self._fused else self._advance_inhibited
+        try:
+            if self._memoryless:
+                # Even by no time at the onset, so that the first move sees the mass.
+                if end > self.tick or not self.due:
+                    advance(mass, self.xy, (end - self.tick) / self.rate_hz)
+            else:
+                for _ in range(end - self.tick):
+                    advance(mass, self.xy, 1 / self.rate_hz)
+        except Exception as error:
+            self._blame(self._spec.potential, error)
+        self.tick = end
+
+    def move(self) -> None:
+        time_s = self.tick / self.rate_hz
+        try:
+            x, y, until_s = self._gaze.step(self.field, time_s) if self.due else self._gaze.begin(self.field)
+            due = round(min(until_s, 1e9) * self.rate_hz)
+            on_retina = -0.5 <= x <= self._edges[0] and -0.5 <= y <= self._edges[1]
+        except Exception as error:
+            self._check_potential()
+            self._blame(self._spec.gaze, error)
+        if not on_retina:
+            self._check_potential()
+            raise fault(self._spec.gaze, self._view, f"put the gaze at ({x}, {y}), off the retina {self._view.retina}.")
+        self.due = due if due > self.tick else self.tick + 1
+        self.xy = x, y
+        self._samples.append((time_s, x, y))
+
+    def impose(self, xy: Point) -> None:
+        """Put the gaze at a retina point now, in place of a move of its own."""
+        time_s = self.tick / self.rate_hz
+        try:
+            self._gaze.impose(*xy, time_s)
+        except Exception as error:
+            self._blame(self._spec.gaze, error)
+        self._samples.append((time_s, *xy))
+        self.xy, self.due = xy, self.tick + 1
+
+    def hold_to(self, mass: Mass, end: int) -> None:
+        """Keep the gaze where it is until tick `end`."""
+        if self._spec.gaze.continuous:
+            self._samples += [(tick / self.rate_hz, *self.xy) for tick in range(self.tick + 1, end)]
+        self.propagate(mass, end)
+
+    def log_density(self) -> NDArray[Any]:
+        try:
+            return self._gaze.log_density(self.field, self.tick / self.rate_hz)
+        except Exception as error:
+            self._blame(self._spec.gaze, error)
+
+    def detect(self) -> None:
+        """Hand the trace so far to the detector. A sample of this very tick waits, as the viewing may end here."""
+        samples, self._samples = self._samples, []
+        while samples and samples[-1][0] >= self.tick / self.rate_hz:
+            self._samples = self._samples or [samples[-1]]
+            samples.pop()
+        if samples:
+            self._collect(self._detector.feed, samples)
+            if self._trace:
+                self._trace(self._number, [(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
+
+    def finish(self, end_s: float) -> None:
+        self.detect()
+        self._collect(self._detector.finish, end_s)
+        if not self._fused:
+            self._check_potential()
+
+    def _advance_inhibited(self, mass: Mass, xy: Point, dt: float) -> None:
+        if mass.inhibition:
+            if self._inhibition is None:
+                self._inhibition = np.zeros(self._view.shape, np.float32)
+            mass.inhibition.advance(self._inhibition, xy, dt)
+            mass = mass.inhibited(self._inhibition)
+        self.field.advance(mass, xy, dt)
+
+    def _collect(self, detect: Callable[[Any], Sequence[Fixation]], argument: Any) -> None:
+        try:
+            for x, y, onset_s, duration_s in detect(argument):
+                if not math.isfinite(x + y + onset_s + duration_s) or duration_s < 0:
+                    raise fault(self._spec.fixations, self._view, f"returned the fixation {x, y, onset_s, duration_s}.")
+                x, y = self._view.to_stimulus(float(x), float(y))
+                # As precise as the table is, so that a result in memory and its file agree.
+                self.fixations.append(Fixation(round(x, 3), round(y, 3), round(onset_s, 6), round(duration_s, 6)))
+        except Exception as error:
+            self._blame(self._spec.fixations, error)
+
+    def _check_potential(self) -> None:
+        solver = self._spec.potential
+        with calling(solver, self._view, Sources()):
+            values = np.asarray(self.field.map())
+        if values.shape != self._view.shape:
+            raise fault(solver, self._view, f"gave a map of shape {values.shape} on a retina of {self._view.shape}.")
+        if not np.isfinite(values).all():
+            raise fault(solver, self._view, "gave a potential with NaN or infinite values.")
+
+    def _blame(self, stage: Stage, error: Exception) -> NoReturn:
+        if isinstance(error, AttnframeError):
+            raise error
+        raise fault(stage, self._view, f"raised {describe_exception(error)}") from error

@@ -1,0 +1,141 @@
+"""The half of a simulation that all observers share: frames in, mass out."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from attnframe.engine.features import compute_map, finish_map, map_problem
+from attnframe.errors import InputError, suggest
+from attnframe.frame import Frame
+from attnframe.maps import Map, Pixels
+from attnframe.mass import Mass
+from attnframe.provenance import Sources, calling, fault
+from attnframe.spec.model import Spec
+from attnframe.stages import FeatureProducer
+from attnframe.stimuli import Stimulus
+from attnframe.stimuli.video import DEFAULT_INTERVAL_S
+from attnframe.view import View
+
+Picture = Pixels | Callable[[], Pixels]
+
+
+class Span(NamedTuple):
+    """A stretch of time over which the mass stands."""
+
+    mass: Mass
+    start_s: float
+    end_s: float
+
+
+class Scene:
+    """Time starts at 0 and only moves on: `present` a frame, take the `spans` up to the next one, and repeat."""
+
+    frame: Frame
+    mass: Mass
+
+    def __init__(self, spec: Spec, view: View) -> None:
+        self.view = view
+        self.sources = Sources()
+        self.maps: dict[str, Map] = {}
+        self.time_s = 0.0
+        self._spec = spec
+        self._features = spec.weighed_features
+        self._due_s = dict.fromkeys(self._features, 0.0)
+        self._interval_s = DEFAULT_INTERVAL_S
+        self._change_s = math.inf
+
+    @property
+    def frame_end_s(self) -> float:
+        """When the present frame ends if it is the last: it lasts as long as the one before."""
+        return round(self.frame.time_s + self._interval_s, 6)
+
+    def play(self, stimulus: Stimulus) -> Iterator[Span]:
+        """A whole viewing."""
+        if stimulus.is_video:
+            for pixels, time_s in stimulus.frames():
+                yield from self.spans(time_s)
+                self.present(pixels)
+            yield from self.spans(min(self.frame_end_s, stimulus.duration_s or math.inf))
+        else:
+            yield from self._play_still(stimulus, stimulus.duration_s or self._spec.duration_s)
+
+    def present(self, picture: Picture, supplied: Mapping[str, Any] | None = None) -> None:
+        """Show a video's next frame now. `supplied` maps stand in for those features."""
+        previous = self.frame if self.maps else None
+        if previous:
+            self._interval_s = self.time_s - previous.time_s
+        self.frame = Frame(picture, self.view, self.time_s, previous)
+        supplied = supplied or {}
+        for name, values in supplied.items():
+            self._supply(name, np.asarray(values))
+        self._update(name for name in self._features if name not in supplied)
+
+    def spans(self, until_s: float) -> Iterator[Span]:
+        # To the microsecond, so that a time from a container and one from index / rate agree.
+        until_s = round(until_s, 6)
+        while self.time_s < until_s:
+            end_s = min(until_s, self._change_s)
+            yield Span(self.mass, self.time_s, end_s)
+            self.time_s = end_s
+            if end_s == self._change_s:
+                self._assemble()
+
+    def _play_still(self, stimulus: Stimulus, duration_s: float) -> Iterator[Span]:
+        # Not decoded at all if every map is in the cache.
+        picture = functools.cache(stimulus.picture)
+        self.frame = Frame(picture, self.view)
+        self._update(self._features, stimulus.digest if any(each.cached for each in self._features.values()) else None)
+        if varying := [name for name, feature in self._features.items() if feature.time_varying]:
+            interval_s = 1 / max(self._features[name].rate_hz or 1 / DEFAULT_INTERVAL_S for name in varying)
+            for index in range(1, math.ceil(duration_s / interval_s - 1e-6)):
+                yield from self.spans(index * interval_s)
+                self.frame = self.frame.at(self.time_s)
+                self._update(varying)
+        yield from self.spans(duration_s)
+
+    def _update(self, names: Iterable[str], content: str | None = None) -> None:
+        for name in names:
+            feature = self._features[name]
+            if self.time_s >= self._due_s[name] - 1e-6:
+                self.maps[name] = finish_map(
+                    feature, compute_map(feature, self.frame, self.sources, content), self.view
+                )
+                self._due_s[name] = _next_due_s(feature, self.time_s)
+        self._assemble()
+
+    def _supply(self, name: str, values: Any) -> None:
+        if name not in self._features:
+            raise InputError(f"maps: the mass weighs no feature called '{name}'. {suggest(name, self._features)}")
+        if problem := map_problem(values):
+            raise InputError(f"maps: '{name}' is {problem}.")
+        self.maps[name] = finish_map(self._features[name], values, self.view)
+
+    def _assemble(self) -> None:
+        assembler = self._spec.mass
+        with calling(assembler, self.view, self.sources):
+            self.mass = assembler.assemble(self.maps, self.time_s)
+            self._change_s = assembler.next_change_s(self.time_s)
+        if problem := _mass_problem(self.mass, self.view):
+            raise fault(assembler, self.view, f"returned {problem}.")
+        if not self._change_s > self.time_s:
+            raise fault(assembler, self.view, f"gave {self._change_s} as its next change after {self.time_s} s.")
+
+
+def _next_due_s(feature: FeatureProducer, time_s: float) -> float:
+    return (math.floor((time_s + 1e-6) * feature.rate_hz) + 1) / feature.rate_hz if feature.rate_hz else time_s
+
+
+def _mass_problem(mass: Any, view: View) -> str | None:
+    if not isinstance(mass, Mass):
+        return f"{type(mass).__name__}, not a Mass"
+    for part in (mass.inhibitable,) if mass.steady is None else (mass.inhibitable, mass.steady):
+        if problem := map_problem(part):
+            return problem
+        if part.shape != view.shape:
+            return f"a mass of shape {part.shape} on a retina of {view.shape}"
+    return None

@@ -1,0 +1,77 @@
+"""The still pictures of a result."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from attnframe.engine.scene import Scene
+from attnframe.maps import Pixels
+from attnframe.pictures.canvas import captioned, heat, panel_size, scaled, tile
+from attnframe.pictures.scanpaths import COLOURS, mark_scanpaths
+from attnframe.spec.model import Spec
+
+if TYPE_CHECKING:
+    from attnframe.results.result import Result
+
+_VIDEO_WINDOWS = 6
+_LONGEST_WINDOW_S = 2.0
+_MOST_MASSES = 4
+
+
+def scanpath_sheet(result: Result) -> Pixels:
+    if result.stimulus.is_video:
+        return _video_sheet(result)
+    return tile(scanpath_panels(result), columns=2)
+
+
+def scanpath_panels(result: Result, prefix: str = "") -> list[Pixels]:
+    """The first observer alone, where every mark can be read, and then as many as there are colours."""
+    size, count = result.view.size, len(result.scanpaths)
+    photo = scaled(result.stimulus.picture(), panel_size(size, 640))
+    groups = {"observer 0: order and duration": result.scanpaths[:1]}
+    if count > 1:
+        shown = f"{count} observers" if count <= len(COLOURS) else f"{len(COLOURS)} of {count} observers"
+        groups[f"{shown}: disc area is duration"] = result.scanpaths[: len(COLOURS)]
+    panels = []
+    for caption, scanpaths in groups.items():
+        mark_scanpaths(panel := photo.copy(), size, scanpaths)
+        panels.append(captioned(panel, prefix + caption))
+    return panels
+
+
+def maps_sheet(spec: Spec, result: Result) -> Pixels:
+    """Each feature and each mass of the viewing over the picture. Of a video, those at 1 s or half way."""
+    scene = Scene(spec, result.view)
+    size = panel_size(result.view.size, 400)
+    spans = scene.play(result.stimulus)
+    if result.stimulus.is_video:
+        shown = [next(span for span in spans if span.end_s > min(1.0, result.duration_s / 2))]
+    else:
+        shown = list(itertools.islice(spans, _MOST_MASSES))
+    photo = scaled(scene.frame.full, size)
+    panels = [captioned(photo, "stimulus")]
+    for name, values in scene.maps.items():
+        share = f": {result.contributions.get(name, 0):.0%} of the mass" if result.contributions else ""
+        panels.append(captioned(heat(values, size, photo), name + share))
+    for mass, start_s, end_s in shown:
+        panels.append(captioned(heat(mass.array(), size, photo), f"mass, {start_s:.3g} to {end_s:.3g} s"))
+    return tile(panels, columns=3 if len(panels) in (5, 6, 9) else 4)
+
+
+def _video_sheet(result: Result) -> Pixels:
+    """Fixations mean little over one frame, so each window of time has its own."""
+    size = panel_size(result.view.size, 560)
+    step_s = result.duration_s / _VIDEO_WINDOWS
+    panels = []
+    for start_s in np.arange(_VIDEO_WINDOWS) * step_s:
+        end_s = start_s + min(step_s, _LONGEST_WINDOW_S)
+        paths = result.scanpaths[: len(COLOURS)]
+        first = [int(np.count_nonzero(path[:, 2] + path[:, 3] <= start_s)) for path in paths]
+        inside = [path[skip:][path[skip:, 2] < end_s] for path, skip in zip(paths, first, strict=True)]
+        panel = scaled(result.stimulus.picture((start_s + end_s) / 2), size)
+        mark_scanpaths(panel, result.view.size, inside, [skip + 1 for skip in first])
+        panels.append(captioned(panel, f"{start_s:.1f} to {end_s:.1f} s"))
+    return tile(panels, columns=3)

@@ -1,0 +1,77 @@
+"""A progress bar on the terminal, for work that turns out to be long."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from attnframe.stimuli import Stimulus
+
+# Where there is no terminal to redraw, a line this often.
+_LOG_INTERVAL_S = 30
+
+
+class Bar:
+    def __init__(self, description: str, total: int) -> None:
+        self._description, self._total, self._done = description, total, 0
+        self._logged_at = time.monotonic()
+        self._video_s: float | None = None
+        self._display = None
+        if sys.stderr.isatty() or "ipykernel" in sys.modules:
+            from rich import console, markup, progress
+
+            columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+            self._display = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
+            self._task = self._display.add_task(markup.escape(description), total=total)
+            self._display.start()
+
+    def advance(self) -> None:
+        self._done += 1
+        self._video_s = None
+        self._show(self._done)
+
+    def play(self, stimulus: Stimulus, time_s: float) -> None:
+        from attnframe.stimuli.video import nominal_duration_s
+
+        assert stimulus.path is not None
+        self._video_s = self._video_s or nominal_duration_s(stimulus.path)
+        self._show(self._done + min(time_s / self._video_s, 0.99))
+
+    def close(self) -> None:
+        if self._display:
+            self._display.stop()
+
+    def _show(self, done: float) -> None:
+        if self._display:
+            self._display.update(self._task, completed=done)
+        elif time.monotonic() - self._logged_at > _LOG_INTERVAL_S:
+            self._logged_at = time.monotonic()
+            print(f"{self._description}: {done / self._total:.0%} of {self._total}", file=sys.stderr)
+
+
+_current: ContextVar[Bar | None] = ContextVar("bar", default=None)
+
+
+@contextmanager
+def bar(description: str | None, total: int) -> Iterator[Bar | None]:
+    """None without a description, and inside another bar."""
+    if not description or _current.get():
+        yield None
+        return
+    _current.set(shown := Bar(description, total))
+    try:
+        yield shown
+    finally:
+        _current.set(None)
+        shown.close()
+
+
+def report_video(stimulus: Stimulus, time_s: float) -> None:
+    """Moves the bar within one item, where the work is done in the process that shows it."""
+    if shown := _current.get():
+        shown.play(stimulus, time_s)

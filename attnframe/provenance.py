@@ -1,0 +1,110 @@
+"""What made a result: the code of its stages, and the files that they read."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from attnframe.errors import AttnframeError, PluginError, describe_exception
+from attnframe.files import digest_of, file_digest
+from attnframe.reads import unwatched, watching
+from attnframe.registry import origin
+from attnframe.stages import Stage
+from attnframe.view import View
+
+# A stage may read a file once and keep it, so what its first call read counts for its later calls too.
+_first_reads: dict[tuple[type, str], dict[str, str]] = {}
+
+
+@dataclass
+class Sources:
+    """The files that went into a result, with their digests."""
+
+    files: dict[str, str] = field(default_factory=dict)
+    complete: bool = True
+    """False if a stage looked near the stimulus and was seen to open nothing. Such a result is never reused."""
+
+    def unchanged(self) -> bool:
+        return self.complete and all(file_digest(Path(path)) == digest for path, digest in self.files.items())
+
+    def include(self, other: Sources) -> None:
+        self.files |= other.files
+        self.complete &= other.complete
+
+
+@contextmanager
+def calling(stage: Stage, view: View, sources: Sources) -> Iterator[None]:
+    """Around a call into a stage: notes the files that it reads, and names it if it raises."""
+    try:
+        if type(stage).files is not Stage.files and stage.files(view) is not None:
+            yield
+            return
+        with watching() as reads:
+            yield
+    except AttnframeError:
+        raise
+    except Exception as error:
+        raise fault(stage, view, f"raised {describe_exception(error)}") from error
+    read = {str(path): file_digest(path) for path in (reads.files | set(_paths_in(stage))) - reads.written}
+    first = _first_reads.setdefault((type(stage), repr(stage)), read)
+    first |= {path: read[path] for path in first.keys() & read.keys()}
+    opened_data = any(path.suffix != ".py" for path in reads.files)
+    sources.include(Sources(first | read, complete=opened_data or not reads.looked_up))
+
+
+def fault(stage: Stage, view: View, what: str) -> PluginError:
+    return PluginError(f"The stage '{stage.name}' ({origin(type(stage))}), on {view.name}, {what}")
+
+
+def stage_key(stage: Stage, view: View) -> str:
+    """A hash of a stage's code and of the files that it declares for this stimulus."""
+    with calling(stage, view, Sources()), unwatched():
+        declared = [file_digest(Path(path)) for path in stage.files(view) or ()]
+    return digest_of(code_digest(type(stage)), declared)
+
+
+def code_digest(stage: type[Stage]) -> str:
+    return digest_of([_class_digest(base) for base in stage.__mro__ if issubclass(base, Stage)])
+
+
+def _class_digest(stage: type) -> str:
+    module = sys.modules.get(stage.__module__)
+    if loose := getattr(module, "__source_digest__", None):
+        return str(loose)
+    if stage.__module__ == "__main__" or "<locals>" in stage.__qualname__ or not hasattr(module, "__file__"):
+        # A notebook has no source file, but the pickle holds the code and the globals that it uses.
+        return hashlib.sha256(cloudpickle.dumps(stage)).hexdigest()
+    return _package_digest(stage.__module__.partition(".")[0])
+
+
+@functools.cache
+def _package_digest(name: str) -> str:
+    """Cached for the life of the process, as the imported code is."""
+    package = sys.modules[name]
+    if name == "attnframe":
+        # Reports, metrics and the command line have no part in a simulation.
+        core = Path(__file__).parent
+        files = [*core.glob("*.py"), *core.glob("stimuli/*.py"), *core.glob("engine/*.py")]
+    elif folders := getattr(package, "__path__", None):
+        files = [path for folder in folders for path in Path(folder).rglob("*") if "__pycache__" not in path.parts]
+    else:
+        files = [Path(str(package.__file__))]
+    return digest_of([file_digest(path) for path in sorted(files) if path.is_file()])
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _paths_in(item)
+    elif isinstance(value, Stage | dict):
+        yield from _paths_in(list(dict(value).values()))

@@ -1,0 +1,116 @@
+"""Keeps a folder of results to one run: nothing in it is lost or mixed unasked."""
+
+from __future__ import annotations
+
+import itertools
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from attnframe.errors import UsageError
+from attnframe.files import PARTIAL_PREFIX, atomic_write
+from attnframe.results.layout import (
+    EARLIER,
+    FIXATIONS,
+    MANIFEST,
+    OUTPUT_FOLDERS,
+    STORE,
+    is_below,
+    output_paths,
+    record_path,
+)
+from attnframe.results.manifest import Manifest
+
+_SUPERSEDED = f"{STORE}/superseded"
+
+
+def conflict(folder: Path, manifest: Manifest) -> str | None:
+    """Why this run cannot carry on in the folder."""
+    if earlier := Manifest.read(folder / MANIFEST):
+        reasons = "; ".join(manifest.differences(earlier))
+        return f"holds a different run: {reasons}" if reasons else None
+    if foreign := [name for name in (MANIFEST, FIXATIONS, *OUTPUT_FOLDERS) if (folder / name).exists()]:
+        return f"already holds {' and '.join(foreign)}, from elsewhere"
+    return None
+
+
+@contextmanager
+def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]:
+    """Holds the folder for a run. Within the block, the caller writes the table and the complete manifest."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. --out takes a folder.")
+    # Once before the lock, whose file would be left in a folder that is not ours, and once under it.
+    _refuse_conflict(folder, manifest, overwrite)
+    with _locked(folder):
+        _refuse_conflict(folder, manifest, overwrite)
+        _make_way(folder, manifest, overwrite)
+        manifest.write(folder / MANIFEST)
+        try:
+            yield
+        finally:
+            _remove_partial_files(folder)
+
+
+def keep_superseded(folder: Path) -> Path | None:
+    """If an edited input or plugin changed rows that the folder held, keeps that table under `earlier/`."""
+    stash = folder / _SUPERSEDED
+    if (stash / FIXATIONS).exists():
+        lost = set((stash / FIXATIONS).read_bytes().splitlines()) - set((folder / FIXATIONS).read_bytes().splitlines())
+        if lost:
+            (folder / EARLIER).mkdir(exist_ok=True)
+            places = (folder / EARLIER / str(number) for number in itertools.count(1))
+            return stash.rename(next(place for place in places if not place.exists()))
+    shutil.rmtree(stash, ignore_errors=True)
+    return None
+
+
+def _refuse_conflict(folder: Path, manifest: Manifest, overwrite: bool) -> None:
+    if not overwrite and (reason := conflict(folder, manifest)):
+        raise UsageError(f"{folder} {reason}. Choose another --out, or pass --overwrite to replace it.")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    (folder / STORE).mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / STORE / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise UsageError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _make_way(folder: Path, manifest: Manifest, overwrite: bool) -> None:
+    """Removes what the new manifest would not account for, and only files that the earlier one names."""
+    earlier = Manifest.read(folder / MANIFEST)
+    stash = folder / _SUPERSEDED
+    if overwrite:
+        shutil.rmtree(stash, ignore_errors=True)
+    elif earlier and earlier.complete and (folder / FIXATIONS).exists():
+        with atomic_write(stash / MANIFEST) as partial:
+            shutil.copyfile(folder / MANIFEST, partial)
+        (folder / FIXATIONS).replace(stash / FIXATIONS)
+    # The table stands only for a whole run.
+    (folder / FIXATIONS).unlink(missing_ok=True)
+    if earlier is None:
+        return
+    same_settings = (earlier.spec, earlier.seed, earlier.device) == (manifest.spec, manifest.seed, manifest.device)
+    output_names = {each.name: each.output_name for each in manifest.inputs}
+    for each in earlier.inputs:
+        if not (same_settings and output_names.get(each.name) == each.output_name) and is_below(each.output_name):
+            for path in (record_path(folder, each.name), *output_paths(folder, each.output_name).values()):
+                path.unlink(missing_ok=True)
+
+
+def _remove_partial_files(folder: Path) -> None:
+    """Those of a worker that was stopped, now or by a kill in an earlier run."""
+    pattern = f"{PARTIAL_PREFIX}*"
+    inside = (path for name in (STORE, *OUTPUT_FOLDERS) for path in (folder / name).rglob(pattern))
+    for path in [*folder.glob(pattern), *inside]:
+        path.unlink(missing_ok=True)

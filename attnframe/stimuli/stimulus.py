@@ -1,0 +1,91 @@
+"""An image or a video, with the conditions under which it is viewed."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import math
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from attnframe.errors import InputError, UsageError
+from attnframe.files import file_digest
+from attnframe.limits import MAX_DURATION_S
+from attnframe.maps import Pixels
+from attnframe.reads import unwatched
+from attnframe.stimuli import images, video
+from attnframe.view import Size
+
+
+@dataclass(frozen=True)
+class Stimulus:
+    """Nothing is read until it is asked for, and no pixels of a file are kept."""
+
+    name: str
+    """The file's name, or its path below the input folder, with `/`."""
+    path: Path | None = None
+    pixels_per_degree: float | None = None
+    """Unset: the long side spans 30°."""
+    duration_s: float | None = None
+    """The viewing time. It replaces the spec's on a still, and cuts a longer video short."""
+    pixels: Pixels | None = field(default=None, compare=False, repr=False)
+    """The picture, where it comes from an array."""
+
+    def __post_init__(self) -> None:
+        check_pixels_per_degree(self.pixels_per_degree)
+        if self.duration_s is not None and not 0 < self.duration_s <= (math.inf if self.is_video else MAX_DURATION_S):
+            raise UsageError(f"The duration should be above 0 and at most {MAX_DURATION_S} s, not {self.duration_s}.")
+
+    @classmethod
+    def of(cls, source: Any) -> Stimulus:
+        """From a file's path, an array or a Pillow image."""
+        if isinstance(source, Stimulus):
+            return source
+        if isinstance(source, str | os.PathLike):
+            path = Path(source)
+            if not path.is_file():
+                raise InputError(f"{path} is not a file." + " For a folder, use attnframe.run." * path.is_dir())
+            return cls(path.name, path.absolute())
+        return cls("array", pixels=images.from_array(source))
+
+    @property
+    def is_video(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() in video.SUFFIXES
+
+    @cached_property
+    def size(self) -> Size:
+        if self.path is None:
+            height, width = self.picture().shape[:2]
+            return width, height
+        return video.video_size(self.path) if self.is_video else images.image_size(self.path)
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the content."""
+        if self.path is None:
+            return hashlib.sha256(repr(self.size).encode() + self.picture().tobytes()).hexdigest()
+        return file_digest(self.path)
+
+    def picture(self, time_s: float = 0.0) -> Pixels:
+        """The image, or a video's frame near that time: uint8 RGB."""
+        if self.path is None:
+            assert self.pixels is not None
+            return self.pixels
+        # A feature may be the first to ask for the pixels, which does not make them one of its own files.
+        with unwatched():
+            return video.read_frame_at(self.path, time_s) if self.is_video else images.read_image(self.path)
+
+    def frames(self) -> Iterator[tuple[Pixels, float]]:
+        """Each frame within the viewing time, with its time in seconds. A still has one."""
+        if self.path is None or not self.is_video:
+            return iter([(self.picture(), 0.0)])
+        return itertools.takewhile(lambda frame: frame[1] < (self.duration_s or math.inf), video.read_frames(self.path))
+
+
+def check_pixels_per_degree(value: float | None) -> None:
+    if value is not None and not 0.01 <= value <= 100_000:
+        raise UsageError(f"Pixels per degree should lie between 0.01 and 100,000, not {value}.")
