@@ -1,1 +1,25 @@
-"""A built-in plugin."""
+"""The wave model of Faggi, Betti, Zanca, Melacci and Gori (Neurocomputing 2023), and its gravitational forerunner."""
+
+from attnframe import Stage, hookimpl
+from attnframe_wave.dispersion import Dispersion
+from attnframe_wave.features import BrightnessGradient, OpticalFlow
+from attnframe_wave.newton import Newton, Noise, Particle
+from attnframe_wave.schemes import Ex1, Ex2
+from attnframe_wave.weighted_sum import WeightedSum
+
+__all__ = [
+    "BrightnessGradient",
+    "Dispersion",
+    "Ex1",
+    "Ex2",
+    "Newton",
+    "Noise",
+    "OpticalFlow",
+    "Particle",
+    "WeightedSum",
+]
+
+
+@hookimpl
+def attnframe_stages() -> list[type[Stage]]:
+    return [BrightnessGradient, OpticalFlow, WeightedSum, Ex1, Ex2, Newton, Dispersion]

@@ -1,0 +1,104 @@
+"""The gaze as a particle in the potential (Eq. 1)."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from pydantic import Field as Bounds
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from attnframe import Field, Gaze, GazeIntegrator, InputError, Move, Parameters, Point, View
+
+# Bilinear interpolation of central differences reads this far from the nearest pixel.
+FORCE_RADIUS_PX = 2
+# No speed across or down, and no half step left over from the last move.
+AT_REST = (0.0, 0.0, 0.0, 0.0)
+
+
+class Noise(Parameters):
+    """A random force, which makes observers differ by more than their starting points."""
+
+    drift_deg_per_s: NonNegativeFloat
+    """The standard deviation, on each axis, of the speed that it would give the gaze on a level potential."""
+    interval_s: float = Bounds(default=0.2, ge=0.001)
+    """It is drawn this often and is linear in between, so the clock rate does not change it."""
+
+
+class Newton(GazeIntegrator):
+    """Eq. 1: a″ + ϖ·a′ = z·∇φ(a), from rest near the centre. The gaze stays on the image.
+
+    The equation is stiff, so each tick is cut into as many steps as the potential asks for.
+    """
+
+    name = "newton"
+
+    damping_per_s: PositiveFloat = 142.0
+    """ϖ: how fast the gaze loses its speed."""
+    gain: NonNegativeFloat = 6.05e10
+    """z: the acceleration, in retina pixels per second², that a slope of 1 per retina pixel gives."""
+    start_radius_deg: NonNegativeFloat = 2.5
+    """The gaze starts anywhere within this distance of the centre."""
+    noise: Noise | None = None
+    """A random force. Unset: none."""
+
+    def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
+        return Particle(self, view, rng, dt)
+
+
+class Particle(Gaze):
+    """One observer's gaze under `newton`. A subclass can override `starting_point` and `drift`."""
+
+    def __init__(self, stage: Newton, view: View, rng: np.random.Generator, dt: float) -> None:
+        from attnframe_wave.motion import move
+
+        self.stage, self.view, self.rng, self.dt = stage, view, rng, dt
+        self.x, self.y = view.center
+        self.time_s = 0.0
+        self._move = move
+        self._motion = np.array([*view.center, *AT_REST, stage.damping_per_s, stage.gain, *np.subtract(view.retina, 1)])
+        self._draws: list[Point] = []
+        self._drawn = 0
+
+    def starting_point(self) -> Point:
+        """Uniform over the part of the starting disc that lies on the image."""
+        center = np.array(self.view.center)
+        radius_px = self.stage.start_radius_deg * np.array(self.view.retina_px_per_degree)
+        extent = center / np.maximum(radius_px, center)
+        while math.hypot(*(offset := self.rng.uniform(-extent, extent))) > 1:
+            pass
+        x, y = (center + offset * radius_px).tolist()
+        return x, y
+
+    def drift(self, time_s: float) -> Point:
+        """The force beside the potential's, as the speed that it sustains in retina pixels per second."""
+        noise = self.stage.noise
+        if noise is None:
+            return 0.0, 0.0
+        interval, share = divmod(time_s / noise.interval_s, 1)
+        while self._drawn < interval + 2:
+            x, y = (self.rng.normal(0, noise.drift_deg_per_s, 2) * self.view.retina_px_per_degree).tolist()
+            self._draws = [*self._draws[-1:], (x, y)]
+            self._drawn += 1
+        (from_x, from_y), (to_x, to_y) = self._draws
+        return from_x + share * (to_x - from_x), from_y + share * (to_y - from_y)
+
+    def begin(self, field: Field) -> Move:
+        self.impose(*self.starting_point(), 0.0)
+        return self.x, self.y, self.dt
+
+    def step(self, field: Field, time_s: float) -> Move:
+        x, y, remaining_s = self.x, self.y, time_s - self.time_s
+        drift_x, drift_y = self.drift(time_s - remaining_s / 2)
+        while remaining_s > 0:
+            values, left, top = field.patch(x, y, FORCE_RADIUS_PX)
+            x, y, remaining_s = self._move(self._motion, values, left, top, drift_x, drift_y, remaining_s)
+        if math.isnan(remaining_s):
+            raise InputError("The force on the gaze is not finite. Lower the mass's weights or the gain.")
+        self.x, self.y, self.time_s = x, y, time_s
+        return x, y, time_s + self.dt
+
+    def impose(self, x: float, y: float, time_s: float) -> None:
+        width, height = self.view.retina
+        self.x, self.y, self.time_s = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0), time_s
+        self._motion[:6] = self.x, self.y, *AT_REST

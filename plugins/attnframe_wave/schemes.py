@@ -1,0 +1,82 @@
+"""The three finite-difference schemes for Eq. 5: γ·φ_tt + λ·φ_t = c²·∇²φ + μ, in seconds and retina pixels."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from typing import Self
+
+from pydantic import NonNegativeFloat, PositiveFloat, model_validator
+
+from attnframe import Field, PotentialSolver, View
+from attnframe_wave.passes import Pass, mass_pass
+
+
+class WaveScheme(PotentialSolver):
+    """A damped wave from φ = 0, held at 0 on the outer edge of the padding."""
+
+    fuses_inhibition = True
+
+    inertia: NonNegativeFloat = 1.0
+    """γ. 0 gives pure diffusion."""
+    drag: NonNegativeFloat = 100.0
+    """λ, per second. 0 gives the pure wave."""
+    speed: PositiveFloat = 100.0
+    """c, in retina pixels per second."""
+
+    @model_validator(mode="after")
+    def _has_dynamics(self) -> Self:
+        if self.inertia == self.drag == 0:
+            raise ValueError("inertia and drag are both 0, which leaves no dynamics. Raise one, or use 'poisson'")
+        return self
+
+    @abstractmethod
+    def passes(self, view: View, dt: float) -> list[Pass]:
+        """The stencils that make up a tick of `dt` seconds."""
+
+    def reach_px(self, time_s: float) -> float:
+        """How far into the padding the field matters by then: three diffusion lengths. A damped wave is slower."""
+        return 4 + 3 * self.speed * math.sqrt(time_s / self.drag) if self.drag else math.inf
+
+    def start(self, view: View) -> Field:
+        from attnframe_wave.wave_field import WaveField
+
+        return WaveField(self, view)
+
+
+class Ex1(WaveScheme):
+    """Eq. 8, explicit and of second order in time. It cannot do pure diffusion.
+
+    γ·(φ⁺ − 2φ + φ⁻)/Δt² + λ·(φ⁺ − φ⁻)/2Δt = c²·∇²φ + μ, stable where 2·(cΔt)² ≤ γ.
+    """
+
+    name = "ex1"
+
+    @model_validator(mode="after")
+    def _has_inertia(self) -> Self:
+        if self.inertia == 0:
+            raise ValueError("ex1 is unstable at every rate when inertia is 0. Use 'ex2' or 'imp' for pure diffusion")
+        return self
+
+    def min_rate_hz(self) -> float:
+        return self.speed * math.sqrt(2 / self.inertia)
+
+    def passes(self, view: View, dt: float) -> list[Pass]:
+        lead, trail = self.inertia + self.drag * dt / 2, self.inertia - self.drag * dt / 2
+        return [mass_pass(1, trail / lead, (self.speed * dt) ** 2 / lead, dt**2 / lead)]
+
+
+class Ex2(WaveScheme):
+    """Eq. 9, the paper's choice: explicit and of first order in time.
+
+    γ·(φ⁺ − 2φ + φ⁻)/Δt² + λ·(φ⁺ − φ)/Δt = c²·∇²φ + μ, stable where 2·(cΔt)² ≤ γ + λΔt/2.
+    """
+
+    name = "ex2"
+
+    def min_rate_hz(self) -> float:
+        return 4 * self.speed**2 / (self.drag / 2 + math.sqrt(self.drag**2 / 4 + 8 * self.inertia * self.speed**2))
+
+    def passes(self, view: View, dt: float) -> list[Pass]:
+        lead = self.inertia + self.drag * dt
+        return [mass_pass(1, self.inertia / lead, (self.speed * dt) ** 2 / lead, dt**2 / lead)]

@@ -1,0 +1,82 @@
+"""One observer's wave on the CPU."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from attnframe import Field, Map, Mass, Patch, Point, View
+from attnframe_wave.lanes import LANES, aligned_zeros, whole_lanes
+from attnframe_wave.passes import plane_count
+from attnframe_wave.schemes import WaveScheme
+from attnframe_wave.source import NO_INHIBITION, mass_planes, trace_gaze
+from attnframe_wave.stencil import evolve, preview
+
+PASSES_AT_ONCE = 8
+WINDOW_RADIUS_PX = LANES // 2 - 1
+
+
+class WaveField(Field):
+    """Memory is slower than the arithmetic, so ticks wait until several can cross the grid together.
+
+    Meanwhile `patch` runs the waiting ticks on a copy of the few pixels that bear on the gaze. Both give the same
+    bits, so it makes no difference when the field catches up.
+    """
+
+    def __init__(self, scheme: WaveScheme, view: View) -> None:
+        self._scheme, self._view = scheme, view
+        self._width, self._height = view.retina
+        self._margin = max(view.padding_px, 1)
+        self._origin = whole_lanes(self._margin)
+        self._mass: Mass | None = None
+        self._done = self._waiting = 0
+
+    def advance(self, mass: Mass, gaze: Point, dt: float) -> None:
+        if mass is not self._mass:
+            self._take(mass, dt)
+        slot = self._waiting
+        trace_gaze(self._profiles, slot, gaze[0], gaze[1], self._sigma)
+        self._reaches[slot] = min(self._scheme.reach_px((self._done + slot + 2) * dt), self._margin - 1)
+        self._waiting = slot + 1
+        if self._waiting == len(self._reaches):
+            self._catch_up()
+
+    def map(self) -> Map:
+        if self._mass is None:
+            return np.zeros(self._view.shape, np.float32)
+        self._catch_up()
+        now = self._state[self._done & 1]
+        return now[self._origin : -self._origin, self._origin : self._origin + self._width].copy()
+
+    def patch(self, x: float, y: float, radius: int) -> Patch:
+        if self._mass is None or radius > WINDOW_RADIUS_PX:
+            return super().patch(x, y, radius)
+        top, left = round(y) + self._origin - WINDOW_RADIUS_PX, round(x) + self._origin - WINDOW_RADIUS_PX
+        preview(self._window, self._scratch, self._state, *self._setting, self._done & 1, self._waiting, top, left)
+        return self._window, left - self._origin, top - self._origin
+
+    def _take(self, mass: Mass, dt: float) -> None:
+        if self._mass is None:
+            self._allocate(dt)
+        self._catch_up()
+        inhibition = mass.inhibition or NO_INHIBITION
+        self._mass, self._sigma = mass, inhibition.sigma_retina_px
+        blend = inhibition.blend(dt)
+        self._setting = (mass_planes(mass), self._passes, self._profiles, self._reaches, self._width, blend)
+
+    def _allocate(self, dt: float) -> None:
+        passes = self._scheme.passes(self._view, dt)
+        ticks = max(PASSES_AT_ONCE // len(passes), 1)
+        stride = whole_lanes(self._width + 2 * self._origin) | LANES
+        shape = (plane_count(passes) + 1, self._height + 2 * self._origin, stride)
+        self._state, self._scratch = aligned_zeros(*shape), aligned_zeros(*shape)
+        self._state[-1] = 1
+        self._passes = np.array(passes, np.float32)
+        self._profiles = aligned_zeros(ticks, 2, whole_lanes(max(self._view.retina)))
+        self._reaches = np.zeros(ticks, np.int64)
+        self._window = aligned_zeros(2 * WINDOW_RADIUS_PX + 1, LANES)
+
+    def _catch_up(self) -> None:
+        if self._waiting:
+            _, rows, stride = self._state.shape
+            evolve(self._state, *self._setting, self._done & 1, self._waiting, (0, rows, 0, stride))
+            self._done, self._waiting = self._done + self._waiting, 0
