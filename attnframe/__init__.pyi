@@ -56,3 +56,9 @@ from .datasets.model import Viewing as Viewing
 from .datasets.reader import DatasetReader as DatasetReader
 from .datasets.reader import Download as Download
 from .samples import sample_photo as sample_photo
+from .registry import Registry as Registry
+from .registry import Registry as Registry
+from .view import default_pixels_per_degree as default_pixels_per_degree
+from .metrics.kinds import DensityMetric as DensityMetric
+from .metrics.kinds import MapMetric as MapMetric
+from .metrics.kinds import ScanpathMetric as ScanpathMetric

@@ -1,0 +1,63 @@
+"""The named sets of rules under which scanpaths are scored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from attnframe.errors import UsageError, suggest
+from attnframe.view import Size
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How scanpaths are prepared and paired. It is stored with the scores, which mean nothing without it."""
+
+    name: str
+    description: str
+    observers: int
+    """How many observers every model gets, unless the user says otherwise."""
+    keeps_start: bool
+    """Score the start fixation: a human's first if it was forced, a model's first if it begins at the onset."""
+    equal_lengths: bool = False
+    """On images, cut both scanpaths of a pair to the shorter one's length."""
+    scanmatch_grid: Size = (16, 12)
+    scanmatch_bin_s: float = 0.0
+
+
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (
+        Protocol(
+            "standard",
+            "The OSIE protocol of Chen, Jiang and Zhao (2021): whole scanpaths without the start fixation, and "
+            "ScanMatch on a 16 x 12 grid.",
+            observers=10,
+            keeps_start=False,
+        ),
+        Protocol(
+            "wave-paper",
+            "As in the wave-propagation paper: the first fixation is kept, and on images the two scanpaths of a pair "
+            "are cut to the shorter one's length.",
+            observers=10,
+            keeps_start=True,
+            equal_lengths=True,
+        ),
+        Protocol(
+            "staged-paper",
+            "As in the time-aware paper: the first fixation is kept, ScanMatch uses a 12 x 8 grid with 50 ms bins, "
+            "and cross-recurrence is also given as that paper's Matlab program computes it.",
+            observers=15,
+            keeps_start=True,
+            scanmatch_grid=(12, 8),
+            scanmatch_bin_s=0.05,
+        ),
+    )
+}
+
+
+def find_protocol(protocol: str | Protocol) -> Protocol:
+    if isinstance(protocol, Protocol):
+        return protocol
+    if protocol not in PROTOCOLS:
+        raise UsageError(f"There is no protocol '{protocol}'. {suggest(protocol, PROTOCOLS)}")
+    return PROTOCOLS[protocol]

@@ -1,0 +1,50 @@
+"""One score of one row on one stimulus, with the count of what went into it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe.errors import AttnframeError, PluginError
+from attnframe.metrics.kinds import Metric
+from attnframe.metrics.pairs import Scores
+
+
+class Tally(NamedTuple):
+    """The mean over pairs of scanpaths, or over maps or fixations, and how many of them had a score."""
+
+    value: float
+    scored: int
+    skipped: int
+    by_observer: Scores | None = None
+    """The mean for each of the row's scanpaths, where the score is one of scanpaths."""
+
+    @classmethod
+    def of(cls, values: Any, by_observer: Scores | None = None) -> Tally:
+        """NaN counts as skipped."""
+        values = np.asarray(values, dtype=np.float64).ravel()
+        scored = int(np.count_nonzero(~np.isnan(values)))
+        return cls(float(defined_mean(values)), scored, len(values) - scored, by_observer)
+
+
+def defined_mean(values: NDArray[np.float64]) -> Scores:
+    """The mean of what is not NaN along the last axis, or NaN if nothing is."""
+    defined = ~np.isnan(values)
+    counts = defined.sum(axis=-1)
+    return np.where(defined, values, 0).sum(axis=-1) / np.where(counts, counts, np.nan)
+
+
+def checked(metric: Metric, count: int, method: Callable[..., Any], *arguments: Any) -> Scores:
+    """What a metric's method returns, as [count, part]. A metric that fails is named."""
+    try:
+        values = np.asarray(method(*arguments), dtype=np.float64).reshape(count, len(metric.parts) or 1)
+    except AttnframeError:
+        raise
+    except Exception as error:
+        raise PluginError(f"The metric '{metric.name}' failed: {type(error).__name__}: {error}") from error
+    if np.isinf(values).any():
+        raise PluginError(f"The metric '{metric.name}' gave an infinite score. An undefined score is NaN.")
+    return values
