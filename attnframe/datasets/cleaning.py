@@ -45,9 +45,9 @@ class Cleaner:
         """A sentence for each kind of change. Raises if so much was off the image that the rest cannot be right."""
         if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._counts[OFF_IMAGE] > self._recorded / 2:
             raise InputError(
-                f"{self.source}: {self._counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. Coordinates "
-                "must be pixels of the image file, from its top left corner. If a study's are the screen's, describe "
-                "it under `screen` in dataset.yaml."
+                f"{self.source}: {self._counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. "
+                "Coordinates must be pixels of the image file, from its top left corner. If a study's are the "
+                "screen's, describe it under `screen` in dataset.yaml."
             )
         return [f"{change}: {count}." for change, count in sorted(self._counts.items()) if count]
 

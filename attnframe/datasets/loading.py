@@ -16,12 +16,14 @@ from attnframe.datasets.model import Dataset, Viewing
 from attnframe.datasets.names import examples
 from attnframe.datasets.reader import DatasetReader
 from attnframe.datasets.splits import SPLITS
-from attnframe.errors import InputError, UsageError, suggest
+from attnframe.errors import InputError, PluginError, UsageError, suggest
 from attnframe.files import cache_dir
-from attnframe.registry import Registry
+from attnframe.registry import Registry, origin
 from attnframe.stimuli import Stimulus
 from attnframe.stimuli.stimulus import check_pixels_per_degree
 from attnframe.view import DEFAULT_LONG_SIDE_DEG
+
+SUSPECT_VIEWING_S = 100
 
 
 def load_dataset(
@@ -63,7 +65,15 @@ def load_dataset(
 
 def readers(plugins: Iterable[Any] = ()) -> dict[str, DatasetReader]:
     """The data sets that plugins offer, by name."""
-    return {reader.name: reader for reader in Registry(plugins).collect("attnframe_datasets")}
+    found: dict[str, DatasetReader] = {}
+    for reader in Registry(plugins).collect("attnframe_datasets"):
+        if not isinstance(reader, DatasetReader):
+            raise PluginError(f"attnframe_datasets() must return instances of DatasetReader, not {reader!r}.")
+        if (first := found.setdefault(reader.name, reader)) is not reader:
+            raise UsageError(
+                f"Two data sets are called '{reader.name}': {origin(type(first))} and {origin(type(reader))}."
+            )
+    return found
 
 
 def default_root(name: str) -> Path:
@@ -93,15 +103,9 @@ def _read(reader: DatasetReader, root: Path, stimuli: Sequence[Stimulus]) -> tup
     viewings = []
     for stimulus in stimuli:
         trials = recorded.get(stimulus.name, [])
-        if stimulus.is_video:
-            if any(np.isnan(trial.scanpath[:, 2]).any() for trial in trials):
-                raise InputError(f"{reader.name}: gaze on the video {stimulus.name} needs every fixation's onset.")
-            # Only decoding a video tells its length, so the surplus is cut and counted where it is played.
-            duration_s = math.inf
-        else:
-            duration_s = reader.duration_s or longest_trial_s(trials)
-            stimulus = replace(stimulus, duration_s=duration_s)
-        viewings.append(Viewing(stimulus, cleaner.clean(trials, stimulus.size, duration_s)))
+        duration_s = _viewing_time_s(reader, stimulus, trials)
+        cleaned = cleaner.clean(trials, stimulus.size, duration_s or math.inf)
+        viewings.append(Viewing(replace(stimulus, duration_s=duration_s), cleaned))
     notes += cleaner.finish()
 
     if unseen := [viewing.stimulus.name for viewing in viewings if not viewing.trials]:
@@ -113,3 +117,17 @@ def _read(reader: DatasetReader, root: Path, stimuli: Sequence[Stimulus]) -> tup
             "The viewing time is not given, so a still lasts as long as its longest trial, or 3 s if none has times."
         )
     return viewings, notes
+
+
+def _viewing_time_s(reader: DatasetReader, stimulus: Stimulus, trials: Sequence[Trial]) -> float | None:
+    """None for a video that runs to its end. Only decoding tells when that is, so gaze is cut where it is played."""
+    if stimulus.is_video and any(np.isnan(trial.scanpath[:, 2]).any() for trial in trials):
+        raise InputError(f"{reader.name}: gaze on the video {stimulus.name} needs every fixation's onset.")
+    if reader.duration_s is None:
+        return None if stimulus.is_video else longest_trial_s(trials)
+    if reader.duration_s > SUSPECT_VIEWING_S and reader.duration_s > 100 * longest_trial_s(trials) and trials:
+        raise InputError(
+            f"{reader.name}: duration_s is {reader.duration_s:g}, but the trials on {stimulus.name} last "
+            f"{longest_trial_s(trials):g} s. If that is in milliseconds, write it in seconds."
+        )
+    return reader.duration_s

@@ -40,7 +40,7 @@ class DatasetReader(ABC):
     """Where the images or videos lie, below the root."""
     pixels_per_degree: float | None = None
     duration_s: float | None = None
-    """How long each still was shown. Unset: as long as its longest trial. A video is shown to its end."""
+    """How long each stimulus was shown. Unset: a video to its end, and a still as long as its longest trial."""
     starts_at_center: bool = False
     """Each trial's first fixation was forced."""
     by_hand: str = ""

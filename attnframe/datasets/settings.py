@@ -117,6 +117,8 @@ class Screen(Parameters):
 class Splits(Parameters):
     """The names of the stimuli in each split. Those not listed are for training or, if `train` is listed, for test."""
 
+    model_config = pydantic.ConfigDict(coerce_numbers_to_str=True)
+
     train: list[str] | None = None
     validation: list[str] | None = None
     test: list[str] | None = None
@@ -128,7 +130,7 @@ class StudySettings(Parameters):
     pixels_per_degree: PositiveFloat | None = None
     """Pixels of the image file in one degree. Unset: from `screen`, or else the long side spans 30°."""
     duration_s: Annotated[float, pydantic.Field(gt=0, le=MAX_DURATION_S)] | None = None
-    """How long each still was shown. Unset: as long as its longest trial."""
+    """How long each stimulus was shown. Unset: a video to its end, and a still as long as its longest trial."""
     starts_at_center: bool = False
     """Each trial's first fixation was forced."""
     splits: Splits | None = None

@@ -21,6 +21,8 @@ from attnframe.tables import unguard
 # A typical fixation lasts 0.25 s, which is 250 in the wrong unit one way and 0.00025 the other.
 LONGEST_TYPICAL_S = 30.0
 SHORTEST_TYPICAL_S = 0.003
+# A single whole number this far above the rest was typed in milliseconds.
+STRAY_RATIO = 300
 # Trackers let neighbouring fixations overlap a little. Two viewings mixed into one fill the time twice.
 MAX_FILL = 1.4
 
@@ -80,9 +82,10 @@ def _in_order(cells: Cells) -> Cells:
 def _check_times(cells: Cells) -> None:
     onset, duration = pl.col("onset"), pl.col("duration")
     rename = "If they are milliseconds, convert them, or end the heading in _ms."
+    is_stray = (duration == duration.round()) & (duration > STRAY_RATIO * duration.filter(duration > 0).median())
     cells.refuse(duration < 0, "the fixation lasts {duration:g} s. Leave the cell empty if it is not known.")
     cells.refuse(
-        (duration > LONGEST_TYPICAL_S) & _is_typically_long(duration),
+        (duration > LONGEST_TYPICAL_S) & (_is_typically_long(duration) | is_stray),
         f"durations such as {{duration:g}} are too long to be seconds. {rename}",
     )
     step = onset.diff().over("scanpath")

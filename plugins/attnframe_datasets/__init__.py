@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 @hookimpl
 def attnframe_datasets() -> list[DatasetReader]:
+    from attnframe_datasets.coutrot import COUTROT1
     from attnframe_datasets.fixatons import KOOTSTRA, MIT1003, SIENA12, TORONTO
     from attnframe_datasets.osie import OSIE
 
-    return [OSIE, MIT1003, SIENA12, TORONTO, KOOTSTRA]
+    return [OSIE, MIT1003, SIENA12, TORONTO, KOOTSTRA, COUTROT1]

@@ -28,7 +28,7 @@ class FixaTons(DatasetReader):
         return {
             stimulus.name: [
                 Trial(file.name, "", self._scanpath(file, stimulus))
-                for file in sorted((scanpaths / stimulus.path.stem).glob("[!.]*"), key=lambda file: file.name)
+                for file in sorted((scanpaths / Path(stimulus.name).stem).glob("[!.]*"), key=lambda file: file.name)
             ]
             for stimulus in stimuli
         }
