@@ -62,3 +62,5 @@ from .view import default_pixels_per_degree as default_pixels_per_degree
 from .metrics.kinds import DensityMetric as DensityMetric
 from .metrics.kinds import MapMetric as MapMetric
 from .metrics.kinds import ScanpathMetric as ScanpathMetric
+from .training import Trainable as Trainable
+from .training import Training as Training
