@@ -1,0 +1,12 @@
+# The centre baseline: independent draws from a Gaussian, whatever the image shows.
+retina: {long_side: 256}
+rate_hz: 1000 # a jumping gaze does no work between jumps; this only rounds their times
+duration_s: 3
+observers: 15
+features:
+  center: {use: center_bias}
+mass: {use: weighted_sum, weights: {center: 1}}
+potential: {use: direct}
+gaze: {use: sample, first: map}
+fixations: {use: dwell}
+saliency: {source: mass, blur_deg: 0}
