@@ -64,3 +64,5 @@ from .metrics.kinds import MapMetric as MapMetric
 from .metrics.kinds import ScanpathMetric as ScanpathMetric
 from .training import Trainable as Trainable
 from .training import Training as Training
+from .fitting.fit import fit as fit
+from .fitting.outcome import Fit as Fit

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from attnframe.datasets.cleaning import Cleaner, longest_trial_s
-from attnframe.datasets.model import Dataset, Viewing
+from attnframe.datasets.model import Dataset, Trial, Viewing
 from attnframe.datasets.names import examples
 from attnframe.datasets.reader import DatasetReader
 from attnframe.datasets.splits import SPLITS

@@ -20,7 +20,7 @@ class Trial:
     lie on the image, and every onset is known. A duration that was not recorded is NaN."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Viewing:
     """A stimulus, which carries its data set's geometry and viewing time, and the looks at it. There may be none."""
 
