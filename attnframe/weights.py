@@ -40,7 +40,7 @@ def url_file(url: str, sha256: str, *, advice: str = "") -> Path:
 
     try:
         with atomic_write(path) as partial:
-            pooch.HTTPDownloader()(url, partial, None)
+            pooch.HTTPDownloader(progressbar=True)(url, partial, None)
             if not pooch.file_hash(partial).startswith(sha256):
                 raise OSError("what arrived is not that file, by its SHA-256")
     except OSError as error:

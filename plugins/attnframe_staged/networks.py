@@ -24,7 +24,7 @@ IMAGENET_SD = np.array([0.229, 0.224, 0.225], np.float32)
 Score = Annotated[float, pydantic.Field(ge=0, le=1)]
 InputSide = Annotated[int, pydantic.Field(ge=64, le=4096)]
 
-WITHOUT_HUB = "The presets 'wave' and 'itti' need no weights."
+WITHOUT_HUB = "The preset 'staged-paper' uses networks that are not on the hub, and 'wave' uses none."
 WITH_HUB = "The preset 'staged' is the same model with networks from the Hugging Face hub."
 
 

@@ -33,13 +33,14 @@ class SceneContext(networks.DownloadedFeature):
         return [self.weights or hub_file(IMAGENET, "model.safetensors", advice=networks.WITHOUT_HUB)]
 
     def compute(self, frame: Frame) -> Map:
+        picture = resample(frame.full, INPUT_SIZE)
         # On one flat colour the network responds only to its own padding, in the corners.
-        if (frame.full[:, 1:] == frame.full[:, :-1]).all() and (frame.full[:, 0] == frame.full[0, 0]).all():
+        if (picture == picture[0, 0]).all():
             return np.zeros((1, 1), np.float32)
         (weights,) = self.files(frame.view)
         body, classifier = resnet(self.network, weights, frame.view.device)
         with networks.serial_inference():
-            channels = body(networks.as_batch(resample(frame.full, INPUT_SIZE), frame.view.device))[0]
+            channels = body(networks.as_batch(picture, frame.view.device))[0]
             top_class = classifier(channels.mean((1, 2))).argmax()
             activation = (classifier.weight[top_class].clamp(min=0)[:, None, None] * channels).sum(0)
             return (activation - activation.min()).cpu().numpy()

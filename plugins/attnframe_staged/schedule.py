@@ -43,8 +43,6 @@ class Schedule(MassAssembler):
         for name, stage in stages.items():
             if (other := begun.setdefault(stage.from_s, name)) != name:
                 raise ValueError(f"'{other}' and '{name}' both begin at {stage.from_s:g} s. Give each its own from_s")
-            if not any(stage.weights.values()):
-                raise ValueError(f"'{name}' weighs nothing. Give a feature a weight above 0, or remove the stage")
         if 0 not in begun:
             raise ValueError("no stage covers the onset. Set from_s to 0 in the first one")
         return stages
