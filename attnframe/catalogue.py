@@ -32,7 +32,7 @@ def overview(registry: Registry) -> str:
     for title, rows in sections.items():
         lines += [f"{title}:", *(_entry(name, text) for name, text in rows), ""]
     for title, hook in (("Metrics", "attnframe_metrics"), ("Data sets", "attnframe_datasets")):
-        names = (name for each in registry.collect(hook) for name in getattr(each, "names", None) or [each.name])
+        names = (each.name for each in registry.collect(hook))
         lines += [f"{title}:", textwrap.indent(textwrap.fill(", ".join(names), 108), "  "), ""]
     return "\n".join([*lines, "For a stage's parameters: attnframe list STAGE"])
 
@@ -43,10 +43,8 @@ def stage_help(stage: type[Stage]) -> str:
 
 
 def preset_summary(path: Path) -> str:
-    """The first sentence of the comment that opens the file."""
-    lines = path.read_text(encoding="utf-8").partition("\n\n")[0].splitlines()
-    comment = " ".join(line[1:].strip() for line in lines if line.startswith("#") and "$schema" not in line)
-    return comment.partition(". ")[0].rstrip(".") + "."
+    """The first line of the comment that opens the file."""
+    return path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
 
 
 def summary(stage: type) -> str:

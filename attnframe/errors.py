@@ -44,4 +44,5 @@ def describe_exception(error: BaseException) -> str:
     places = traceback.extract_tb(error.__traceback__)
     own = [place for place in places if not place.filename.startswith((*LIBRARY_FOLDERS, _CORE_FOLDER, "<frozen"))]
     where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {error}{where}"
+    hint = ". A stage must not change its input: work on a copy" if "read-only" in str(error) else ""
+    return f"{type(error).__name__}: {error}{where}{hint}"

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidatorFunctionWrapHandler, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 
 class Parameters(BaseModel):
@@ -20,7 +20,13 @@ class Parameters(BaseModel):
     @field_validator("*", mode="wrap")
     @classmethod
     def _as_written(cls, written: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        return _settled(written, validate(written))
+        try:
+            return _settled(written, validate(written))
+        except ValidationError as error:
+            # FilePath and DirectoryPath have looked in the working folder.
+            if isinstance(written, str) and error.errors()[0]["type"] in ("path_not_file", "path_not_directory"):
+                return validate(_settled(written, Path(written)))
+            raise
 
 
 def _settled(written: Any, value: Any) -> Any:

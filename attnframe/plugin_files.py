@@ -45,6 +45,8 @@ class PluginFile:
     def _execute(self, name: str) -> None:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = filename = str(self.path)
+        if self.path.name == "__init__.py":
+            module.__path__, module.__package__ = [str(self.path.parent)], name
         linecache.cache[filename] = (len(self.source), None, self.source.splitlines(keepends=True), filename)
         # As for a script, modules beside the file can be imported. Last, so that none hides a library.
         if str(self.path.parent) not in sys.path:
@@ -67,6 +69,8 @@ class PluginFile:
 
     def _is_beside(self, module_name: str, path: Path) -> bool:
         top = module_name.partition(".")[0]
+        if self.path.name == "__init__.py":
+            return path.is_relative_to(self.path.parent)
         return path == self.path.with_name(f"{top}.py") or path.is_relative_to(self.path.parent / top)
 
 

@@ -76,13 +76,13 @@ def code_digest(stage: type[Stage]) -> str:
 
 
 def _class_digest(stage: type) -> str:
-    module = sys.modules.get(stage.__module__)
-    if loose := getattr(module, "__source_digest__", None):
+    module, package = sys.modules.get(stage.__module__), stage.__module__.partition(".")[0]
+    if loose := getattr(sys.modules.get(package), "__dict__", {}).get("__source_digest__"):
         return str(loose)
     if stage.__module__ == "__main__" or "<locals>" in stage.__qualname__ or not hasattr(module, "__file__"):
         # A notebook has no source file, but the pickle holds the code and the globals that it uses.
         return hashlib.sha256(cloudpickle.dumps(stage)).hexdigest()
-    return _package_digest(stage.__module__.partition(".")[0])
+    return _package_digest(package)
 
 
 @functools.cache

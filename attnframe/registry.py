@@ -45,13 +45,15 @@ class Registry:
         self._manager = pluggy.PluginManager(hooks.PROJECT)
         self._manager.add_hookspecs(hooks)
         self._installed: set[str] = set()
+        self._register_named()
         for entry in _entry_points():
             try:
-                self._manager.register(entry.load(), entry.value)
-                self._installed.add(entry.value)
+                plugin = entry.load()
+                if not self._is_named(plugin) and not self._manager.is_registered(plugin):
+                    self._manager.register(plugin, entry.value)
+                    self._installed.add(entry.value)
             except (Exception, SystemExit) as error:
                 self.broken[entry.value] = describe_exception(error)
-        self._register_named()
         self._stages: dict[str, list[type[Stage]]] = {}
         for stage in self.collect("attnframe_stages"):
             if stage not in (named := self._stages.setdefault(stage.name, [])):
@@ -105,10 +107,18 @@ class Registry:
         files = (each for each in self.plugins if isinstance(each, PluginFile))
         return {str(each.path): each.module().__source_digest__ for each in files}
 
+    def _is_named(self, installed: object) -> bool:
+        """A file that the user names takes the place of its installed copy, which may be older."""
+        if (file := _file_of(installed)) is None:
+            return False
+        modules = (each.module() if isinstance(each, PluginFile) else inspect.getmodule(each) for each in self.plugins)
+        named = (_file_of(module) for module in modules if module is not installed)
+        return any(path and (path == file or path.parts[-2:] == (file.parent.name, "__init__.py")) for path in named)
+
     def _register_named(self) -> None:
         self._manager.register(_Classes(tuple(each for each in self.plugins if isinstance(each, type))), "(classes)")
         for each in self.plugins:
-            if isinstance(each, type) or self._manager.is_registered(each):
+            if isinstance(each, type):
                 continue
             plugin, name = (each.module(), str(each.path)) if isinstance(each, PluginFile) else (each, repr(each))
             try:
@@ -139,6 +149,10 @@ def origin(stage: type) -> str:
 @functools.cache
 def _entry_points() -> list[metadata.EntryPoint]:
     return sorted(metadata.entry_points(group=hooks.PROJECT), key=lambda entry: entry.value)
+
+
+def _file_of(module: object) -> Path | None:
+    return Path(file).resolve() if (file := getattr(module, "__file__", None)) else None
 
 
 def _all(plugins: Iterable[Plugin]) -> list[Plugin]:

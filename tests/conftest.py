@@ -3,14 +3,21 @@ from pathlib import Path
 
 import pytest
 
+import attnframe
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def require(present, reason):
+    """Skips a test on a machine that lacks something, but never in CI."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")
 def data():
     """The folder of real images, videos and human gaze."""
-    if not SHARED_DATA.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{SHARED_DATA} is missing")
+    require(SHARED_DATA.is_dir(), f"{SHARED_DATA} is missing")
     return SHARED_DATA
 
 
@@ -25,9 +32,7 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def portrait():
     """A photo that ships with matplotlib."""
-    from matplotlib import cbook
-
-    return Path(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
+    return attnframe.sample_photo()
 
 
 @pytest.fixture

@@ -99,10 +99,10 @@ class Observer:
             due = round(min(until_s, 1e9) * self.rate_hz)
             on_retina = -0.5 <= x <= self._edges[0] and -0.5 <= y <= self._edges[1]
         except Exception as error:
-            self._check_potential()
+            self.check_potential()
             self._blame(self._spec.gaze, error)
         if not on_retina:
-            self._check_potential()
+            self.check_potential()
             raise fault(self._spec.gaze, self._view, f"put the gaze at ({x}, {y}), off the retina {self._view.retina}.")
         self.due = due if due > self.tick else self.tick + 1
         self.xy = x, y
@@ -145,7 +145,7 @@ class Observer:
         self.detect()
         self._collect(self._detector.finish, end_s)
         if not self._fused:
-            self._check_potential()
+            self.check_potential()
 
     def _advance_inhibited(self, mass: Mass, xy: Point, dt: float) -> None:
         if mass.inhibition:
@@ -166,7 +166,7 @@ class Observer:
         except Exception as error:
             self._blame(self._spec.fixations, error)
 
-    def _check_potential(self) -> None:
+    def check_potential(self) -> None:
         solver = self._spec.potential
         with calling(solver, self._view, Sources()):
             values = np.asarray(self.field.map())

@@ -52,12 +52,16 @@ def write(picture: Pixels, text: str, center: tuple[float, float], colour: Colou
     cv2.putText(picture, text, corner, _FONT, scale, colour, 1, cv2.LINE_AA)
 
 
+def widened(panel: Pixels, width: int, above: int = 0) -> Pixels:
+    spare = max(0, width - panel.shape[1])
+    return cast(
+        Pixels, cv2.copyMakeBorder(panel, above, 0, spare // 2, spare - spare // 2, cv2.BORDER_CONSTANT, value=INK)
+    )
+
+
 def captioned(panel: Pixels, text: str) -> Pixels:
     """The panel under a line of text, and made wider if the text needs it."""
-    spare = max(0, cv2.getTextSize(text, _FONT, 0.5, 1)[0][0] + 16 - panel.shape[1])
-    framed = cast(
-        Pixels, cv2.copyMakeBorder(panel, CAPTION_PX, 0, spare // 2, spare - spare // 2, cv2.BORDER_CONSTANT, value=INK)
-    )
+    framed = widened(panel, cv2.getTextSize(text, _FONT, 0.5, 1)[0][0] + 16, above=CAPTION_PX)
     write(framed, text, (framed.shape[1] / 2, CAPTION_PX / 2), WHITE)
     return framed
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
+from typing import cast
 
 import cv2
 import numpy as np
@@ -20,6 +20,7 @@ COLOURS: list[Colour] = [
     (180, 170, 255), (190, 230, 90), (255, 170, 60), (120, 232, 232), (240, 240, 240),
 ]  # fmt: skip
 _USUAL_S = 0.25
+_STRIP_PX = 40
 
 
 def draw_scanpaths(rgb: Pixels, scanpaths: Sequence[Scanpath], long_side: int = 640) -> Pixels:
@@ -33,7 +34,7 @@ def draw_scanpaths(rgb: Pixels, scanpaths: Sequence[Scanpath], long_side: int = 
 def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], first: Sequence[int] = ()) -> None:
     """Draws on a panel that shows a stimulus of `size`. `first` gives each scanpath's first number, if not 1."""
     alone = len(scanpaths) == 1
-    usual_px = max(panel.shape) / (36 if alone else 72)
+    usual_px = max(panel.shape) / (44 if alone else 72)
     zoom = np.array(panel.shape[1::-1]) / size
     places = [np.rint((path[:, :2] + 0.5) * zoom - 0.5).astype(np.int32) for path in scanpaths]
     for points, colour in zip(places, itertools.cycle(COLOURS)):
@@ -44,28 +45,30 @@ def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], fir
     marks = []
     numbering = first or itertools.repeat(1)
     for path, points, colour, start in zip(scanpaths, places, itertools.cycle(COLOURS), numbering, strict=False):
-        for number, (point, duration_s) in enumerate(zip(points.tolist(), path[:, 3].tolist(), strict=True), start):
-            known = math.isfinite(duration_s)
-            radius = round(usual_px * min(max(math.sqrt(duration_s / _USUAL_S), 0.55), 3) if known else usual_px)
-            marks.append((radius, point, colour, number, duration_s if known and alone else None))
+        relative = np.sqrt(np.nan_to_num(path[:, 3] / _USUAL_S, nan=1)).clip(0.6, 2.5)
+        radii = np.rint(usual_px * relative).astype(int).tolist()
+        marks += zip(radii, points.tolist(), itertools.repeat(colour), itertools.count(start))
     # The small ones last, so that none is hidden under a large one.
-    marks.sort(key=lambda mark: -mark[0])
-    discs = panel.copy()
-    for radius, point, colour, *_ in marks:
-        cv2.circle(discs, point, radius, colour, cv2.FILLED)
-    cv2.addWeighted(discs, 0.72, panel, 0.28, 0, dst=panel)
-    for radius, point, *_ in marks:
+    for radius, point, colour, number in sorted(marks, key=lambda mark: -mark[0]):
+        cv2.circle(panel, point, radius, colour, cv2.FILLED)
         cv2.circle(panel, point, radius, INK, 1, cv2.LINE_AA)
-    for radius, (x, y), *_, duration_s in marks:
-        if duration_s is not None:
-            _label(panel, f"{1000 * duration_s:.0f} ms", x, y + radius + 9)
-    for _, (x, y), _, number, _ in marks:
-        write(panel, str(number), (x, y), INK, min(usual_px / 26, 0.7) if usual_px > 8 else 0.3)
+        write(panel, str(number), point, INK, min(max(usual_px / 26, 0.33), 0.7))
 
 
-def _label(panel: Pixels, text: str, x: int, y: int) -> None:
-    half = 4 * len(text)
-    x, y = min(max(x, half), panel.shape[1] - half), min(y, panel.shape[0] - 8)
-    plate = panel[max(y - 7, 0) : y + 8, max(x - half, 0) : x + half]
-    plate //= 3
-    write(panel, text, (x, y), WHITE, 0.4)
+def timeline(scanpaths: Sequence[Scanpath], duration_s: float, width: int) -> Pixels:
+    """A row of bars for each scanpath, in which order and duration can be read even where discs overlap."""
+    strip = cv2.copyMakeBorder(np.array([[INK]], np.uint8), 0, _STRIP_PX + 23, 0, width - 1, cv2.BORDER_REPLICATE)
+    row_px, per_s = _STRIP_PX // len(scanpaths), (width - 1) / duration_s
+    for row, (path, colour) in enumerate(zip(scanpaths, itertools.cycle(COLOURS))):
+        top = 4 + row * row_px
+        for number, (onset_s, length_s) in enumerate(path[:, 2:].tolist(), 1):
+            left, right = round(onset_s * per_s), round((onset_s + length_s) * per_s) - 2
+            cv2.rectangle(strip, (left, top), (max(left, right), top + row_px - 2), colour, cv2.FILLED)
+            if len(scanpaths) == 1 and right - left >= 12:
+                write(strip, str(number), ((left + right) / 2, top + 12), INK, 0.5)
+            if len(scanpaths) == 1 and right - left >= 22:
+                unit = " ms" if right - left >= 48 else ""
+                write(strip, f"{1000 * length_s:.0f}{unit}", ((left + right) / 2, top + 29), INK, 0.38)
+    for time_s, x in ((0, 12), (duration_s / 2, width / 2), (duration_s, width - 18)):
+        write(strip, f"{time_s:.3g} s", (x, _STRIP_PX + 14), WHITE, 0.4)
+    return cast(Pixels, strip)

@@ -9,8 +9,8 @@ import numpy as np
 
 from attnframe.engine.scene import Scene
 from attnframe.maps import Pixels
-from attnframe.pictures.canvas import captioned, heat, panel_size, scaled, tile
-from attnframe.pictures.scanpaths import COLOURS, mark_scanpaths
+from attnframe.pictures.canvas import captioned, heat, panel_size, scaled, tile, widened
+from attnframe.pictures.scanpaths import COLOURS, mark_scanpaths, timeline
 from attnframe.spec.model import Spec
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _VIDEO_WINDOWS = 6
 _LONGEST_WINDOW_S = 2.0
 _MOST_MASSES = 4
+_NARROWEST_TIMELINE_PX = 400
 
 
 def scanpath_sheet(result: Result) -> Pixels:
@@ -38,7 +39,8 @@ def scanpath_panels(result: Result, prefix: str = "") -> list[Pixels]:
     panels = []
     for caption, scanpaths in groups.items():
         mark_scanpaths(panel := photo.copy(), size, scanpaths)
-        panels.append(captioned(panel, prefix + caption))
+        strip = timeline(scanpaths, result.duration_s, max(panel.shape[1], _NARROWEST_TIMELINE_PX))
+        panels.append(captioned(np.vstack([widened(panel, strip.shape[1]), strip]), prefix + caption))
     return panels
 
 

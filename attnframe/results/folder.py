@@ -44,7 +44,7 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]
         raise UsageError(f"{folder} is a file. --out takes a folder.")
     # Once before the lock, whose file would be left in a folder that is not ours, and once under it.
     _refuse_conflict(folder, manifest, overwrite)
-    with _locked(folder):
+    with locked(folder):
         _refuse_conflict(folder, manifest, overwrite)
         _make_way(folder, manifest, overwrite)
         manifest.write(folder / MANIFEST)
@@ -73,7 +73,7 @@ def _refuse_conflict(folder: Path, manifest: Manifest, overwrite: bool) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     (folder / STORE).mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / STORE / "lock")
     try:

@@ -1,0 +1,124 @@
+"""Runs a stage on ordinary and awkward frames. The engine checks shapes and values, as it does in any run."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe.engine.observer import Observer
+from attnframe.engine.scene import Scene
+from attnframe.errors import AttnframeError
+from attnframe.mass import Inhibition
+from attnframe.pictures.canvas import encode
+from attnframe.pipeline import Pipeline, load
+from attnframe.provenance import Sources, calling, fault
+from attnframe.samples import sample_photo
+from attnframe.scanpath import as_scanpath
+from attnframe.stages import FixationExtractor, MassAssembler, Stage
+from attnframe.stimuli import Stimulus
+from attnframe.testing import companions
+from attnframe.view import View
+
+Images = Iterable[str | os.PathLike[str]]
+
+
+def check_stage(stage: Stage | type[Stage], images: Images = ()) -> None:
+    """Raises an AssertionError that lists the problems of any kind of stage.
+
+    Args:
+        stage: A stage, or its class if every parameter has a default.
+        images: Files to use in place of the built-in photo and blank and tiny frames, for a stage that needs
+            files of its own beside each stimulus.
+    """
+    if problems := stage_problems(stage, images):
+        raise AssertionError("\n".join([f"The stage '{stage.name}' fails its checks:", *problems]))
+
+
+def stage_problems(stage: Stage | type[Stage], images: Images = ()) -> list[str]:
+    pipeline = _pipeline_around(stage() if isinstance(stage, type) else stage)
+    problems = []
+    with tempfile.TemporaryDirectory() as folder:
+        for stimulus in [Stimulus.of(each) for each in images] or list(_awkward_stimuli(Path(folder))):
+            try:
+                first, second = (_observe(pipeline, stimulus, pieces) for pieces in (1, 7))
+            except AttnframeError as error:
+                if os.environ.get("ATTNFRAME_DEBUG"):
+                    raise
+                problems.append(str(error))
+                continue
+            if len(first) != len(second) or not all(map(np.array_equal, first, second)):
+                problems.append(
+                    f"On {stimulus.name}, the same input and seed gave two results. Draw random numbers only from the "
+                    "rng that start() receives, and keep nothing on the stage or in globals."
+                )
+    return problems
+
+
+def _pipeline_around(stage: Stage) -> Pipeline:
+    spec: dict[str, Any] = {
+        "retina": {"long_side": 64, "padding_px": 8},
+        "features": {"feature": companions.Brightness()},
+        "mass": companions.Sum(inhibition=Inhibition(sigma_retina_px=12)),
+        "potential": companions.Copy(),
+        "gaze": companions.Wander(),
+        "fixations": companions.EachSample(),
+    }
+    spec[stage.kind] = {"feature": stage} if stage.kind == "features" else stage
+    if isinstance(stage, MassAssembler):
+        names = [*stage.feature_weights(), *(stage.inhibition.exempt if stage.inhibition else ())]
+        spec["features"] = dict.fromkeys(names, companions.Brightness())
+    if isinstance(stage, FixationExtractor) and stage.refusal(spec["gaze"]):
+        spec["gaze"] = companions.Hop()
+    return load(spec)
+
+
+def _awkward_stimuli(folder: Path) -> Iterator[Stimulus]:
+    yield Stimulus.of(sample_photo())
+    noise = np.random.default_rng(0).integers(0, 256, (10, 800, 3), dtype=np.uint8)
+    frames = {
+        "black": np.zeros((48, 64, 3), np.uint8),
+        "grey": np.full((48, 64, 3), 128, np.uint8),
+        "one-pixel": noise[:1, :1],
+        "800x10": noise,
+    }
+    for name, pixels in frames.items():
+        (path := folder / f"{name}.png").write_bytes(encode(pixels, ".png"))
+        yield Stimulus.of(path)
+
+
+def _observe(pipeline: Pipeline, stimulus: Stimulus, pieces: int) -> list[NDArray[Any]]:
+    """All that each stage gives on a clip of two frames. `pieces` cuts the trace differently for the detector."""
+    view = pipeline.view(stimulus)
+    scene = Scene(pipeline.spec, view)
+    observer = Observer(pipeline.spec, view, scene.sources, seed=0, number=0)
+    picture = stimulus.picture()
+    seen: list[NDArray[Any]] = []
+    for pixels, until_s in ((picture, 0.3), (np.roll(picture, 2, axis=1), 0.6)):
+        scene.present(pixels)
+        seen += scene.maps.values()
+        for span in scene.spans(until_s):
+            seen.append(span.mass.array().copy())
+            for tick in range(observer.tick, observer.tick_at(span.end_s) + 1):
+                observer.run_to(span.mass, tick)
+                if tick % pieces == 0:
+                    observer.detect()
+        observer.check_potential()
+        _check_patch(pipeline.spec.potential, observer, view)
+        seen.append(np.array(observer.field.map()))
+    observer.finish(scene.time_s)
+    return [*seen, as_scanpath(observer.fixations)]
+
+
+def _check_patch(solver: Stage, observer: Observer, view: View, radius: int = 2) -> None:
+    x, y = (round(position) for position in observer.xy)
+    with calling(solver, view, Sources()):
+        values, left, top = observer.field.patch(*observer.xy, radius)
+        rows, columns = values.shape
+    if not (left + radius <= x < left + columns - radius and top + radius <= y < top + rows - radius):
+        raise fault(solver, view, f"gave a patch that does not hold {radius} pixels on each side of ({x}, {y}).")
