@@ -18,11 +18,15 @@ class Protocol:
     """How many observers every model gets, unless the user says otherwise."""
     keeps_start: bool
     """Score the start fixation: a human's first if it was forced, a model's first if it begins at the onset."""
+    headline: tuple[str, ...]
+    """The scores that figures show. The first ranks the stimuli of the gallery."""
     equal_lengths: bool = False
     """On images, cut both scanpaths of a pair to the shorter one's length."""
     scanmatch_grid: Size = (16, 12)
     scanmatch_bin_s: float = 0.0
 
+
+_MULTIMATCH = [f"multimatch_{part}" for part in ("position", "shape", "direction", "length", "duration")]
 
 PROTOCOLS = {
     protocol.name: protocol
@@ -33,6 +37,10 @@ PROTOCOLS = {
             "ScanMatch on a 16 x 12 grid.",
             observers=10,
             keeps_start=False,
+            headline=(
+                *("scanmatch", "scanmatch_duration", "multimatch_position", "string_edit"),
+                *("nss", "auc_judd", "cc", "kl", "log_likelihood"),
+            ),
         ),
         Protocol(
             "wave-paper",
@@ -40,6 +48,7 @@ PROTOCOLS = {
             "are cut to the shorter one's length.",
             observers=10,
             keeps_start=True,
+            headline=(*_MULTIMATCH, *(f"{name}_best" for name in _MULTIMATCH), "auc_judd", "nss"),
             equal_lengths=True,
         ),
         Protocol(
@@ -48,6 +57,7 @@ PROTOCOLS = {
             "and cross-recurrence is also given as that paper's Matlab program computes it.",
             observers=15,
             keeps_start=True,
+            headline=("scanmatch", "rqa_phuselab_determinism", "rqa_phuselab_corm_abs", "nss"),
             scanmatch_grid=(12, 8),
             scanmatch_bin_s=0.05,
         ),

@@ -12,7 +12,7 @@ from attnframe.errors import PluginError, UsageError, suggest
 from attnframe.evaluation.behavior import BEHAVIOR
 from attnframe.evaluation.protocols import Protocol
 from attnframe.metrics import builtin
-from attnframe.metrics.kinds import DensityMetric, MapMetric, Metric, ScanpathMetric
+from attnframe.metrics.kinds import Better, DensityMetric, MapMetric, Metric, ScanpathMetric
 from attnframe.registry import Registry
 
 Kind = TypeVar("Kind", bound=Metric)
@@ -23,9 +23,14 @@ class Selection:
     """The scores to report, each with the metric that computes it."""
 
     scores: dict[str, Metric]
+    headline: list[str]
+    """Those that figures show: the ones asked for by name, or else the protocol's and the plugins'."""
 
     def of_kind(self, kind: type[Kind]) -> list[Kind]:
         return [metric for metric in dict.fromkeys(self.scores.values()) if isinstance(metric, kind)]
+
+    def better(self, score: str) -> Better:
+        return self.scores[score].better if score in self.scores else "human"
 
 
 def available_metrics(plugins: Iterable[Any] = ()) -> list[Metric]:
@@ -61,7 +66,8 @@ def select_metrics(names: Sequence[str] | None, protocol: Protocol, plugins: Seq
         if metric.name not in allowed:
             raise UsageError(f"The metric '{name}' needs --protocol {' or '.join(metric.protocols or ())}.")
         scores |= groups[name]
-    return Selection(scores)
+    added = [name for name, metric in scores.items() if not _is_built_in(metric)]
+    return Selection(scores, [*protocol.headline, *added] if names is None else list(scores))
 
 
 @functools.cache

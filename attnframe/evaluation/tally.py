@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.errors import AttnframeError, PluginError
-from attnframe.metrics.kinds import Metric
+from attnframe.errors import PluginError
+from attnframe.metrics.kinds import DensityMetric, MapMetric, Metric
 from attnframe.metrics.pairs import Scores
 
 
@@ -40,11 +40,13 @@ def defined_mean(values: NDArray[np.float64]) -> Scores:
 def checked(metric: Metric, count: int, method: Callable[..., Any], *arguments: Any) -> Scores:
     """What a metric's method returns, as [count, part]. A metric that fails is named."""
     try:
-        values = np.asarray(method(*arguments), dtype=np.float64).reshape(count, len(metric.parts) or 1)
-    except AttnframeError:
-        raise
+        return np.asarray(method(*arguments), dtype=np.float64).reshape(count, len(metric.parts) or 1)
     except Exception as error:
         raise PluginError(f"The metric '{metric.name}' failed: {type(error).__name__}: {error}") from error
-    if np.isinf(values).any():
-        raise PluginError(f"The metric '{metric.name}' gave an infinite score. An undefined score is NaN.")
-    return values
+
+
+def tally_cases(metrics: Sequence[MapMetric | DensityMetric], cases: Iterable[tuple[Any, ...]]) -> dict[str, Tally]:
+    """Each metric over the cases, which are the arguments of its `score`. One case is in memory at a time."""
+    names = [name for metric in metrics for name in metric.part_names]
+    scores = [np.hstack([checked(metric, 1, metric.score, *case) for metric in metrics]) for case in cases]
+    return {name: Tally.of(column) for name, column in zip(names, np.reshape(scores, (-1, len(names))).T, strict=True)}

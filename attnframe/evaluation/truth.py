@@ -5,18 +5,33 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from attnframe.datasets.model import Viewing
 from attnframe.evaluation.protocols import Protocol
+from attnframe.evaluation.tally import defined_mean
 from attnframe.metrics.kinds import Setting
-from attnframe.metrics.pairs import DURATION, ONSET
+from attnframe.metrics.pairs import DURATION, ONSET, Scores
 from attnframe.scanpath import Scanpath
+from attnframe.stimuli import Stimulus
 from attnframe.view import default_pixels_per_degree
 
 START_WITHIN_S = 0.02
+_ROUNDING_S = 1e-9
+
+
+class Window(NamedTuple):
+    from_s: float
+    to_s: float
+
+    def select(self, scanpath: Scanpath) -> Scanpath:
+        """The fixations that are under way at some time within it."""
+        onsets_s = scanpath[:, ONSET]
+        reaches = (onsets_s >= self.from_s) | (onsets_s + scanpath[:, DURATION] > self.from_s + _ROUNDING_S)
+        return scanpath[reaches & (onsets_s < self.to_s)]
 
 
 @dataclass(frozen=True)
@@ -32,23 +47,28 @@ class Observers:
         people = np.array(self.people, dtype=str)
         return people[:, None] != people
 
-    def by_person(self) -> dict[str, list[int]]:
-        """The indices of each person's scanpaths."""
-        indices: dict[str, list[int]] = {}
-        for index, person in enumerate(self.people):
-            indices.setdefault(person, []).append(index)
-        return indices
+    def mean_by_person(self, scores: Scores) -> tuple[list[str], Scores]:
+        """The people, and scores [..., scanpath] averaged over each one's trials."""
+        people = list(dict.fromkeys(self.people))
+        if len(people) < len(self.people):
+            owners = np.array(self.people)
+            scores = np.stack([defined_mean(scores[..., owners == person]) for person in people], axis=-1)
+        return people, scores
+
+    def within(self, window: Window) -> Observers:
+        return Observers(self.people, [window.select(each) for each in self.scanpaths])
 
 
 @dataclass(frozen=True)
 class GroundTruth:
     """The humans on one stimulus under a protocol."""
 
-    name: str
+    stimulus: Stimulus
     humans: Observers
+    recorded: list[Scanpath]
+    """The same scanpaths, with the start fixation under every protocol. Where none was recorded it is the centre."""
     setting: Setting
     protocol: Protocol
-    is_video: bool
     duration_s: float
     """The viewing time, to which both sides are cut."""
 
@@ -59,20 +79,32 @@ class GroundTruth:
         # An order of their own makes every score independent of the order in the file.
         trials = sorted(viewing.trials, key=lambda each: (len(each.observer), each.observer, each.trial))
         duration_s = min(viewing_time_s(viewing), limit_s)
+        recorded = [cut_to(duration_s, each.scanpath) for each in trials]
         first = int(starts_at_center and not protocol.keeps_start)
-        humans = Observers(
-            [each.observer for each in trials], [cut_to(duration_s, each.scanpath[first:]) for each in trials]
-        )
+        humans = Observers([each.observer for each in trials], [each[first:] for each in recorded])
+        if not starts_at_center:
+            start = [*(np.subtract(stimulus.size, 1) / 2), 0.0, 0.0]
+            recorded = [np.vstack([start, each]) for each in recorded]
         pixels_per_degree = stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size)
         setting = Setting(stimulus.size, pixels_per_degree, protocol.scanmatch_grid, protocol.scanmatch_bin_s)
-        return cls(stimulus.name, humans, setting, protocol, stimulus.is_video, duration_s)
+        return cls(stimulus, humans, recorded, setting, protocol, duration_s)
 
-    def prepare(self, scanpaths: Sequence[Scanpath], people: Sequence[str] | None = None) -> Observers:
-        """A model's scanpaths under the protocol. Without `people`, each is another observer's."""
-        if not self.protocol.keeps_start:
+    def prepare(
+        self, scanpaths: Sequence[Scanpath], people: Sequence[str] | None = None, has_onsets: bool = True
+    ) -> Observers:
+        """A model's scanpaths under the protocol. Without `people`, each is another observer's.
+
+        Onsets that were filled in do not tell whether a scanpath begins with a start fixation, so it stays whole.
+        """
+        if has_onsets and not self.protocol.keeps_start:
             scanpaths = [each[1:] if len(each) and each[0, ONSET] <= START_WITHIN_S else each for each in scanpaths]
         names = [str(index) for index in range(len(scanpaths))] if people is None else list(people)
         return Observers(names, [cut_to(self.duration_s, each) for each in scanpaths])
+
+    def windows(self, length_s: float) -> list[Window]:
+        """The viewing time in pieces, of which the last may be shorter."""
+        count = math.ceil(round(self.duration_s / length_s, 6))
+        return [Window(index * length_s, (index + 1) * length_s) for index in range(count)]
 
 
 def viewing_time_s(viewing: Viewing) -> float:
@@ -80,13 +112,12 @@ def viewing_time_s(viewing: Viewing) -> float:
     if viewing.stimulus.duration_s is not None:
         return viewing.stimulus.duration_s
     ends_s = (np.nansum(trial.scanpath[-1, ONSET:]) for trial in viewing.trials if len(trial.scanpath))
-    return float(max(ends_s, default=0.0)) or math.inf
+    return max(float(max(ends_s, default=0.0)), START_WITHIN_S)
 
 
 def cut_to(duration_s: float, scanpath: Scanpath) -> Scanpath:
     """Without the fixations that begin later, and with the last one ending by then. Unknown times cut nothing."""
     kept = scanpath[~(scanpath[:, ONSET] > duration_s)]
     left_s = duration_s - kept[:, ONSET]
-    # The margin keeps a fixation that ends exactly on time from being changed by rounding.
-    kept[:, DURATION] = np.where(kept[:, DURATION] > left_s + 1e-9, left_s, kept[:, DURATION])
+    kept[:, DURATION] = np.where(kept[:, DURATION] > left_s + _ROUNDING_S, left_s, kept[:, DURATION])
     return kept

@@ -1,0 +1,9 @@
+from .behavior import BEHAVIOR as BEHAVIOR
+from .protocols import PROTOCOLS as PROTOCOLS
+from .protocols import Protocol as Protocol
+from .protocols import find_protocol as find_protocol
+from .scoring import score_result as score_result
+from .scoring import score_scanpaths as score_scanpaths
+from .selection import available_metrics as available_metrics
+from .selection import select_metrics as select_metrics
+from .truth import GroundTruth as GroundTruth

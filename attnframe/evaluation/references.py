@@ -1,0 +1,136 @@
+"""The rows that every comparison shows, and what is known from the other stimuli.
+
+Similarity scores reward dull predictions, so a model's score means something only between these floors and the humans.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe.evaluation.prediction import Densities, Prediction
+from attnframe.evaluation.truth import GroundTruth, Observers, Window
+from attnframe.files import digest_of
+from attnframe.maps import Map, blur, center_gaussian, resample
+from attnframe.metrics.maps import cells_of
+from attnframe.metrics.pairs import ONSET, join
+from attnframe.saliency import as_density
+from attnframe.scanpath import Scanpath
+from attnframe.view import Size
+
+HUMAN, CENTER, OTHER_IMAGE = REFERENCE_ROWS = ("human", "center", "other-image")
+CENTER_SIGMA_SHARE = 0.2
+SHUFFLED_STIMULI = 10
+_POOL_GRID = (128, 128)
+_CENTER_DENSITY_GRID = (64, 64)
+
+Counts = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """Human scanpaths on another stimulus."""
+
+    scanpaths: list[Scanpath]
+    size: Size
+
+    def on(self, size: Size) -> list[Scanpath]:
+        """Stretched onto a stimulus of another size."""
+        moved = [each.copy() for each in self.scanpaths]
+        for each in moved:
+            each[:, :ONSET] = np.clip((each[:, :ONSET] + 0.5) * size / self.size - 0.5, 0, np.subtract(size, 1))
+        return moved
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    """Human gaze on the other stimuli, as one stimulus needs it."""
+
+    stimuli: list[Borrowed]
+    """A random few."""
+    pooled: Counts
+    """`pool` of all stimuli, this one included."""
+
+    def fixations(self, size: Size) -> Scanpath:
+        return join([each for stimulus in self.stimuli[:SHUFFLED_STIMULI] for each in stimulus.on(size)])
+
+    def density(self, truth: GroundTruth, grid: Size) -> Map | None:
+        counts = self.pooled - pool([truth])
+        if not counts.any():
+            return None
+        across, down = truth.setting.pixels_per_degree * np.divide(grid, truth.setting.size)
+        return blur(resample(counts, grid), (across, down))
+
+
+def pool(truths: Sequence[GroundTruth]) -> Counts:
+    """The number of human fixations in each cell of a grid that is stretched over every stimulus."""
+    counts = np.zeros(_POOL_GRID[::-1])
+    for truth in truths:
+        np.add.at(counts.ravel(), cells_of(join(truth.humans.scanpaths)[:, :ONSET], truth.setting.size, _POOL_GRID), 1)
+    return counts
+
+
+def borrow(truths: Sequence[GroundTruth], index: int, observers: int, seed: int) -> list[Borrowed]:
+    """Random stimuli other than `truths[index]`: enough for the other-image row and for the shuffled AUC."""
+    count = min(max(observers, SHUFFLED_STIMULI), len(truths) - 1)
+    drawn = _generator(seed, truths[index], "stimuli").choice(len(truths) - 1, count, replace=False)
+    others = (truths[each + (each >= index)] for each in drawn)
+    return [Borrowed(other.humans.scanpaths, other.setting.size) for other in others]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Center(Prediction):
+    """Each fixation is drawn from a central Gaussian, which is also this row's map and its density."""
+
+    with_density: bool
+
+    def saliency(self, truth: GroundTruth, grid: Size, window: Window | None) -> Map:
+        return center_gaussian(grid, CENTER_SIGMA_SHARE)
+
+    def densities(self, truth: GroundTruth) -> Densities | None:
+        if not self.with_density:
+            return None
+        log_density = np.log(as_density(self.saliency(truth, _CENTER_DENSITY_GRID, None)))
+        return ((path, index, log_density) for path, each in enumerate(truth.recorded) for index in range(1, len(each)))
+
+
+def center_row(truth: GroundTruth, observers: int, seed: int, with_density: bool) -> Center:
+    """With the lengths and times of the humans' scanpaths on this stimulus."""
+    rng = _generator(seed, truth, CENTER)
+    size = np.array(truth.setting.size)
+    humans = truth.humans.scanpaths
+    scanpaths = [humans[each].copy() for each in np.resize(rng.permutation(len(humans)), observers)]
+    for scanpath in scanpaths:
+        undrawn = np.ones(len(scanpath), dtype=bool)
+        while undrawn.any():
+            scanpath[undrawn, :ONSET] = rng.normal((size - 1) / 2, CENTER_SIGMA_SHARE * size, (undrawn.sum(), 2))
+            undrawn = ((scanpath[:, :ONSET] < 0) | (scanpath[:, :ONSET] >= size)).any(axis=1)
+    # The humans' scanpaths are under the protocol already, and must not lose a second fixation.
+    return Center(scanpaths, has_onsets=False, with_density=with_density)
+
+
+def other_image_row(truth: GroundTruth, elsewhere: Elsewhere, observers: int, seed: int) -> Prediction:
+    """Each observer is a human on another stimulus, and on as many different ones as there are."""
+    rng = _generator(seed, truth, OTHER_IMAGE)
+    shuffled = [
+        [Borrowed([stimulus.scanpaths[each]], stimulus.size) for each in rng.permutation(len(stimulus.scanpaths))]
+        for stimulus in elsewhere.stimuli
+    ]
+    in_turn = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*shuffled)))
+    chosen = itertools.islice(itertools.cycle(in_turn), observers)
+    return Prediction([each.on(truth.setting.size)[0] for each in chosen], has_onsets=False)
+
+
+def leave_one_out(humans: Observers) -> list[tuple[Scanpath, Scanpath]]:
+    """For each person, their own fixations and those of the other people."""
+    fixations = join(humans.scanpaths)
+    owners = np.repeat(np.array(humans.people, dtype=str), [len(each) for each in humans.scanpaths])
+    return [(fixations[owners == person], fixations[owners != person]) for person in dict.fromkeys(humans.people)]
+
+
+def _generator(seed: int, truth: GroundTruth, purpose: str) -> np.random.Generator:
+    return np.random.default_rng(int(digest_of(seed, truth.stimulus.name, purpose), 16))
