@@ -3,6 +3,7 @@
 import difflib
 import os
 import traceback
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -34,7 +35,7 @@ class PluginError(AttnframeError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of an "unknown name" message: the nearest known name, or else all of them."""
     names = sorted(known)
-    if nearest := difflib.get_close_matches(name, names, n=1):
+    if nearest := difflib.get_close_matches(unicodedata.normalize("NFKC", name).lower(), names, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"Known: {', '.join(names) or 'none'}."
 

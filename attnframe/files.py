@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import charset_normalizer
 import platformdirs
 
 PARTIAL_PREFIX = ".partial-"
@@ -26,6 +27,15 @@ def atomic_write(path: Path) -> Iterator[Path]:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def decode(content: bytes) -> str | None:
+    """Text as editors and spreadsheets save it, or None if it is not text."""
+    # Left to choose among all encodings, the detector takes short UTF-8 files for Shift JIS and the like.
+    best = charset_normalizer.from_bytes(
+        content, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    return None if best is None else str(best)
 
 
 def cache_dir() -> Path:

@@ -167,7 +167,7 @@ def _identity(plugin: Plugin) -> object:
 
 
 def _checked_stage(stage: Any) -> type[Stage]:
-    if not (isinstance(stage, type) and issubclass(stage, tuple(KINDS.values()))):
+    if not (isinstance(stage, type) and issubclass(stage, Stage) and hasattr(stage, "kind")):
         bases = ", ".join(base.__name__ for base in KINDS.values())
         raise TypeError(f"{stage!r} is not a subclass of one of {bases}")
     if not isinstance(getattr(stage, "name", None), str):

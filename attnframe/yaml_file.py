@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import yaml
 
 from attnframe.errors import SpecError
+from attnframe.files import decode
 from attnframe.limits import MAX_SPEC_BYTES, MAX_SPEC_DEPTH, MAX_SPEC_VALUES
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -35,10 +35,10 @@ def read_yaml(path: Path) -> Any:
         raise SpecError(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > MAX_SPEC_BYTES:
         raise SpecError(f"{path} is larger than the limit of {MAX_SPEC_BYTES:,} bytes for a YAML file.")
-    text = charset_normalizer.from_bytes(content).best()
+    text = decode(content)
     if text is None:
         raise SpecError(f"{path} is not a text file.")
-    return parse_yaml(str(text), str(path), path.absolute().parent)
+    return parse_yaml(text, str(path), path.absolute().parent)
 
 
 def parse_yaml(text: str, source: str, folder: Path = Path()) -> Any:
@@ -47,11 +47,17 @@ def parse_yaml(text: str, source: str, folder: Path = Path()) -> Any:
         node = yaml.compose(text, _LOADER)
         return None if node is None else _build(node, folder, 0, itertools.count())
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " Indent with spaces, not tabs." if re.search(r"^ *\t", text, re.MULTILINE) else ""
-        raise SpecError(f"{source}{line}: {error.problem}.{hint}") from error
+        raise SpecError(_describe(error, text, source)) from error
     except yaml.YAMLError as error:
         raise SpecError(f"{source} is not valid YAML: {error}") from error
+
+
+def _describe(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
+    number = error.problem_mark.line if error.problem_mark else 0
+    # With the line before, where the cause often lies, and escaped, which shows tabs and no-break spaces.
+    lines = "".join(f"\n  {line[:100]!r}" for line in text.splitlines()[max(number - 1, 0) : number + 1])
+    hint = " Indent with spaces, not tabs." if re.search(r"^ *\t", text, re.MULTILINE) else ""
+    return f"{source}, line {number + 1}: {error.problem}.{hint}{lines}"
 
 
 def _refuse(problem: str, mark: Any) -> yaml.MarkedYAMLError:

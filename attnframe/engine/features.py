@@ -68,8 +68,7 @@ def map_problem(values: Any) -> str | None:
 def finish_map(feature: FeatureProducer, raw: NDArray[Any], view: View) -> Map:
     """Resample, blur, raise and normalise."""
     if feature.normalize != "none" and (peak := float(raw.max())) > 0:
-        # First of all and in double precision, so that the rest is the same for a map on any scale.
-        raw = np.divide(raw, peak, dtype=np.float64)
+        raw = _without_scale(raw, peak)
     values = resample(np.ascontiguousarray(raw, dtype=np.float32), view.retina)
     across, down = view.retina_px_per_degree
     values = blur(values, (feature.blur_deg * across, feature.blur_deg * down))
@@ -82,6 +81,16 @@ def finish_map(feature: FeatureProducer, raw: NDArray[Any], view: View) -> Map:
     values = values.copy() if np.may_share_memory(values, raw) else values
     values.flags.writeable = False
     return values
+
+
+def _without_scale(raw: NDArray[Any], peak: float) -> NDArray[np.float64]:
+    """The map over its peak, to 11 significant bits. That drops the rounding errors of the scale that it came on,
+    which the gaze would amplify, so a map made from 8-bit levels comes out the same to the bit."""
+    dropped = 42
+    bits = np.divide(raw, peak, dtype=np.float64).view(np.int64)
+    bits += 1 << dropped - 1
+    bits &= -1 << dropped
+    return bits.view(np.float64)
 
 
 def _computed(feature: FeatureProducer, frame: Frame, sources: Sources) -> NDArray[Any]:

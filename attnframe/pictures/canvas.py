@@ -27,6 +27,10 @@ def panel_size(size: Size, long_side: int) -> Size:
     return fit_long_side(size, long_side, _THINNEST_PX)
 
 
+def blank(size: Size) -> Pixels:
+    return np.tile(np.array(INK * size[0], np.uint8), (size[1], 1)).reshape(size[1], size[0], 3)
+
+
 def scaled(rgb: Pixels, size: Size) -> Pixels:
     """A new picture at that size. By halves first, which is many times faster than a true area average."""
     while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
@@ -70,8 +74,7 @@ def tile(panels: Sequence[Pixels], columns: int) -> Pixels:
     height, width = (max(panel.shape[axis] for panel in panels) + _GAP_PX for axis in (0, 1))
     columns = min(columns, len(panels))
     rows = -(-len(panels) // columns)
-    sheet = np.empty((rows * height + _GAP_PX, columns * width + _GAP_PX, 3), np.uint8)
-    sheet[:] = np.tile(np.array(INK, np.uint8), (sheet.shape[1], 1))
+    sheet = blank((columns * width + _GAP_PX, rows * height + _GAP_PX))
     for index, panel in enumerate(panels):
         row, column = divmod(index, columns)
         top, left = row * height + _GAP_PX, column * width + (width + _GAP_PX - panel.shape[1]) // 2

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import cast
 
 import cv2
 import numpy as np
 
 from attnframe.maps import Pixels
-from attnframe.pictures.canvas import INK, WHITE, Colour, panel_size, scaled, write
+from attnframe.pictures.canvas import INK, WHITE, Colour, blank, panel_size, scaled, write
 from attnframe.scanpath import Scanpath
 from attnframe.view import Size
 
@@ -42,7 +41,7 @@ def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], fir
             cv2.polylines(panel, [points], False, INK, 4, cv2.LINE_AA)
         cv2.polylines(panel, [points], False, colour, 2 if alone else 1, cv2.LINE_AA)
 
-    marks = []
+    marks: list[tuple[int, tuple[int, int], Colour, int]] = []
     numbering = first or itertools.repeat(1)
     for path, points, colour, start in zip(scanpaths, places, itertools.cycle(COLOURS), numbering, strict=False):
         relative = np.sqrt(np.nan_to_num(path[:, 3] / _USUAL_S, nan=1)).clip(0.6, 2.5)
@@ -57,7 +56,7 @@ def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], fir
 
 def timeline(scanpaths: Sequence[Scanpath], duration_s: float, width: int) -> Pixels:
     """A row of bars for each scanpath, in which order and duration can be read even where discs overlap."""
-    strip = cv2.copyMakeBorder(np.array([[INK]], np.uint8), 0, _STRIP_PX + 23, 0, width - 1, cv2.BORDER_REPLICATE)
+    strip = blank((width, _STRIP_PX + 24))
     row_px, per_s = _STRIP_PX // len(scanpaths), (width - 1) / duration_s
     for row, (path, colour) in enumerate(zip(scanpaths, itertools.cycle(COLOURS))):
         top = 4 + row * row_px
@@ -71,4 +70,4 @@ def timeline(scanpaths: Sequence[Scanpath], duration_s: float, width: int) -> Pi
                 write(strip, f"{1000 * length_s:.0f}{unit}", ((left + right) / 2, top + 29), INK, 0.38)
     for time_s, x in ((0, 12), (duration_s / 2, width / 2), (duration_s, width - 18)):
         write(strip, f"{time_s:.3g} s", (x, _STRIP_PX + 14), WHITE, 0.4)
-    return cast(Pixels, strip)
+    return strip

@@ -13,7 +13,7 @@ from attnframe.limits import MAX_SPEC_DEPTH
 from attnframe.yaml_file import parse_yaml, read_yaml
 
 # Setting one of these takes the other away.
-_ALTERNATIVES = {("retina", "size"): "long_side", ("retina", "long_side"): "size"}
+_ALTERNATIVES: dict[tuple[str, ...], str] = {("retina", "size"): "long_side", ("retina", "long_side"): "size"}
 
 
 def presets() -> dict[str, Path]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from attnframe.registry import Registry
@@ -14,7 +15,8 @@ from attnframe.stages import KINDS
 def spec_schema(registry: Registry) -> dict[str, Any]:
     """Any key may be left to `extends` or deleted by `null`, so nothing is required. `validate` checks the rest."""
     stages = registry.stages()
-    references, document = models_json_schema([(model, "validation") for model in (Settings, *stages)])
+    models: list[type[BaseModel]] = [Settings, *stages]
+    references, document = models_json_schema([(model, "validation") for model in models])
     definitions = document["$defs"]
 
     def definition(model: Any) -> Any:
@@ -24,11 +26,11 @@ def spec_schema(registry: Registry) -> dict[str, Any]:
         _make_partial(each)
     for stage in stages:
         definition(stage).setdefault("properties", {})["use"] = {"const": stage.name}
-    choices = {
+    choices: dict[str, Any] = {
         kind: {"anyOf": [*(references[stage, "validation"] for stage in registry.stages(kind)), {"type": "null"}]}
         for kind in KINDS
     }
-    choices["features"] = {"type": ["object", "null"], "additionalProperties": choices["features"]}  # type: ignore[dict-item]
+    choices["features"] = {"type": ["object", "null"], "additionalProperties": choices["features"]}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "attnframe pipeline",
@@ -53,7 +55,7 @@ def _make_partial(schema: dict[str, Any]) -> None:
 
 def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
     _make_partial(schema)
-    notes = {key: schema.pop(key) for key in ("title", "description", "default") if key in schema}
-    notes.pop("title", None)
+    schema.pop("title", None)
+    notes: dict[str, Any] = {key: schema.pop(key) for key in ("description", "default") if key in schema}
     options = [option for option in schema.get("anyOf", [schema]) if option != {"type": "null"}]
     return {**notes, "anyOf": [*options, {"type": "null"}]}

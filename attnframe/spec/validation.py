@@ -36,6 +36,9 @@ def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:
             problems.append(f"{path}: the stage '{entry['use']}' raised {describe_exception(error)}")
         return None
 
+    if not any(kind in data for kind in ("potential", "gaze", "fixations")):
+        problems.append("extends: missing. Start from a preset, as in 'extends: wave', or give all five stages.")
+
     settings = None
     try:
         settings = Settings.model_validate({key: data[key] for key in Settings.model_fields if key in data})

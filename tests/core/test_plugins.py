@@ -100,8 +100,7 @@ def test_a_source_on_any_scale_gives_the_same_scanpaths_and_its_share(portrait, 
         for scale in (1, 255, 1e-6)
     )
     for other in others:
-        # The plugin's own product is rounded to single precision, which can move the last digit of the table.
-        np.testing.assert_allclose(np.concatenate(other.scanpaths), np.concatenate(first.scanpaths), atol=0.002)
+        np.testing.assert_array_equal(np.concatenate(other.scanpaths), np.concatenate(first.scanpaths))
     if preset == "cle-itti":
         assert first.contributions == pytest.approx({"saliency": 0.5, "red": 0.5})
 
@@ -236,4 +235,4 @@ def test_the_checks_catch_each_kind_of_fault():
     assert "must not change its input" in stage_problems(Writes())[0]
     assert "'own'" in stage_problems(solver_that(lambda mass: mass.array() * np.nan))[0]
     assert "shape" in stage_problems(solver_that(lambda mass: mass.array()[1:]))[0]
-    assert "must not change" in stage_problems(solver_that(lambda mass: mass.array().fill(0)))[0]
+    assert "must not change" in stage_problems(solver_that(lambda mass: np.sqrt(mass.array(), out=mass.array())))[0]
