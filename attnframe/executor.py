@@ -11,11 +11,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from typing import Any, Self, TypeVar
 
 import cloudpickle
 
 from attnframe import progress
+from attnframe.engine.threads import on_one_core
 from attnframe.errors import AttnframeError, UsageError
 
 Item = TypeVar("Item")
@@ -30,7 +32,7 @@ class Executor:
     """Workers start on first use, are spawned on every platform, and stay warm between calls.
 
     Args:
-        workers: Processes on this machine. Unset: one for each core. 1 works in this process.
+        workers: Processes on this machine. Unset: one for each core. 1 works in this process, on one core.
         scheduler: The address of a Dask scheduler, whose workers see the same files, to use instead.
     """
 
@@ -59,7 +61,7 @@ class Executor:
         """`function` of each item, in order. `crashed` gives the value for an item that kills its worker."""
         items = list(items)
         alone = not self.scheduler and (self.workers == 1 or (len(items) <= 1 and not self._pool))
-        with progress.bar(description, len(items)) as bar:
+        with progress.bar(description, len(items)) as bar, on_one_core() if self.workers == 1 else nullcontext():
             for value in map(function, items) if alone else self._spread(function, items, crashed):
                 if bar:
                     bar.advance()

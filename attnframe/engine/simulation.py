@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attnframe import progress
+from attnframe.engine import threads
 from attnframe.engine.observer import Observer, TraceSink
 from attnframe.engine.scene import Scene, Span
 from attnframe.errors import InputError
@@ -25,6 +26,8 @@ from attnframe.view import View
 
 # With so few masses they are all kept, and each observer runs to the end alone while its field is in the cache.
 _FEW_SPANS = 8
+# On a smaller retina, a tick is too short for threads to gain more than they lose over the interpreter's lock.
+_LARGE_RETINA_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -39,31 +42,38 @@ class Outcome:
 def simulate(spec: Spec, stimulus: Stimulus, view: View, seed: int, trace: TraceSink | None = None) -> Outcome:
     scene = Scene(spec, view)
     tally = _Tally(view, keeps_mass=spec.saliency.source == "mass")
-    stream = map(tally.add, scene.play(stimulus))
+    stream: Iterator[Span] = map(tally.add, scene.play(stimulus))
+    large = view.retina[0] * view.retina[1] >= _LARGE_RETINA_CELLS
+    thread_count = threads.spare_cores() if large else 1
     spans: Iterable[Span] = (first := list(itertools.islice(stream, _FEW_SPANS + 1)))
     if len(first) > _FEW_SPANS:
-        spans, together = itertools.chain(first, stream), spec.observers
-        _check_memory(view, together)
+        _check_memory(view, spec.observers)
+        spans = itertools.chain(first, threads.ahead(stream) if threads.spare_cores() > 1 else stream)
+        together = spec.observers
     else:
-        together = 1 if view.device == "cpu" else max(1, MAX_LIVE_FIELD_CELLS // _field_cells(view))
+        most = max(1, MAX_LIVE_FIELD_CELLS // _field_cells(view))
+        together = min(thread_count, most) if view.device == "cpu" else most
 
     scanpaths = []
-    for start in range(0, spec.observers, together):
-        numbers = range(start, min(start + together, spec.observers))
-        with calling(spec.potential, view, scene.sources):
-            batch = spec.potential.start_batch(view, len(numbers))
-        observers = [
-            Observer(spec, view, scene.sources, seed, number, batch[index] if batch else None, trace)
-            for index, number in enumerate(numbers)
-        ]
-        for span in spans:
-            _advance(observers, span, in_lockstep=batch is not None)
-            if stimulus.is_video:
-                progress.report_video(stimulus, span.end_s)
-        for observer in observers:
-            observer.finish(scene.time_s)
-            scanpaths.append(as_scanpath(observer.fixations))
-    return Outcome(scanpaths, scene.time_s, tally.shares(), tally.mean_mass(scene.time_s), scene.sources)
+    sources = Sources()
+    with threads.mapper(thread_count) as spread:
+        for start in range(0, spec.observers, together):
+            numbers = range(start, min(start + together, spec.observers))
+            with calling(spec.potential, view, sources):
+                batch = spec.potential.start_batch(view, len(numbers))
+            observers = [
+                Observer(spec, view, sources, seed, number, batch[index] if batch else None, trace)
+                for index, number in enumerate(numbers)
+            ]
+            for span in spans:
+                _advance(observers, span, None if batch else spread)
+                if stimulus.is_video:
+                    progress.report_video(stimulus, span.end_s)
+            for observer in observers:
+                observer.finish(scene.time_s)
+                scanpaths.append(as_scanpath(observer.fixations))
+    sources.include(scene.sources)
+    return Outcome(scanpaths, scene.time_s, tally.shares(), tally.mean_mass(scene.time_s), sources)
 
 
 def replay(
@@ -97,9 +107,12 @@ def replay(
     yield from follow(span, beyond=True)
 
 
-def _advance(observers: Sequence[Observer], span: Span, in_lockstep: bool) -> None:
+def _advance(observers: Sequence[Observer], span: Span, spread: threads.Mapper | None) -> None:
+    """Each observer on its own through `spread`, or without it all in lockstep, as a batch needs."""
     end = observers[0].tick_at(span.end_s)
-    if in_lockstep:
+    if spread:
+        list(spread(lambda observer: observer.run_to(span.mass, end), observers))
+    else:
         for tick in range(observers[0].tick, end + 1):
             for observer in observers:
                 observer.propagate(span.mass, tick)
@@ -107,8 +120,6 @@ def _advance(observers: Sequence[Observer], span: Span, in_lockstep: bool) -> No
                 if observer.due == tick:
                     observer.move()
     for observer in observers:
-        if not in_lockstep:
-            observer.run_to(span.mass, end)
         observer.detect()
 
 

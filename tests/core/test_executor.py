@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import attnframe
+from attnframe.engine.threads import on_one_core
 from tests.core.plugins import write_feature
 
 
@@ -58,3 +59,10 @@ def test_a_stimulus_gives_the_same_scanpaths_alone_and_anywhere_in_a_folder(phot
     for first, second in zip(alone.scanpaths, in_folder.scanpaths, strict=False):
         np.testing.assert_array_equal(first, second)
     assert not np.array_equal(alone.scanpaths[0], attnframe.load("wave").run(photos / "2.png", seed=1).scanpaths[0])
+
+
+def test_threads_within_one_stimulus_change_nothing(portrait):
+    pipeline = attnframe.load("wave").with_overrides({"retina.size": [512, 400], "duration_s": 1, "observers": 3})
+    threaded = pipeline.run(portrait)
+    with on_one_core():
+        assert list(pipeline.run(portrait).rows()) == list(threaded.rows())
