@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from attnframe import __version__
-from attnframe.cli import cache, demo, run, specs
+from attnframe.cli import cache, compare, dataset, demo, fit, plugin, run, specs, train
 from attnframe.errors import AttnframeError, PluginError, UsageError
 
 
@@ -67,20 +66,15 @@ def _top(
 
 app.command()(demo.demo)
 app.command()(run.run)
-for _name in ("compare", "fit", "train"):
-    try:
-        app.command()(getattr(importlib.import_module(f"attnframe.cli.{_name}"), _name))
-    except ModuleNotFoundError:
-        pass
+app.command()(compare.compare)
+app.command()(fit.fit)
+app.command()(train.train)
 app.command()(specs.validate)
 app.command()(specs.show)
 app.command("list")(specs.list_all)
 app.command()(specs.schema)
-for _name in ("plugin", "dataset"):
-    try:
-        app.add_typer(importlib.import_module(f"attnframe.cli.{_name}").app, name=_name)
-    except ModuleNotFoundError:
-        pass
+app.add_typer(plugin.app, name="plugin")
+app.add_typer(dataset.app, name="dataset")
 app.add_typer(cache.app, name="cache")
 
 

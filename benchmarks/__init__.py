@@ -1,0 +1,1 @@
+"""Speed and memory, through the command line and the Python API: `python -m benchmarks`."""
