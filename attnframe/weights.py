@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from attnframe.errors import AttnframeError
-from attnframe.files import atomic_write, cache_dir
+from attnframe.files import cache_dir
 
 
 class WeightsError(AttnframeError):
@@ -31,7 +31,7 @@ def hub_file(repository: str, filename: str, *, advice: str = "") -> Path:
 
 
 def url_file(url: str, sha256: str, *, advice: str = "") -> Path:
-    """The file at an address, downloaded on first use and kept only if its SHA-256 begins with these digits."""
+    """The file at an address, downloaded on first use and kept only if it has this hash."""
     path = cache_dir() / "weights" / url.rpartition("/")[2]
     if path.is_file():
         return path
@@ -39,13 +39,9 @@ def url_file(url: str, sha256: str, *, advice: str = "") -> Path:
     import pooch
 
     try:
-        with atomic_write(path) as partial:
-            pooch.HTTPDownloader(progressbar=True)(url, partial, None)
-            if not pooch.file_hash(partial).startswith(sha256):
-                raise OSError("what arrived is not that file, by its SHA-256")
-    except OSError as error:
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=path.name, path=path.parent, progressbar=True))
+    except (OSError, ValueError) as error:
         raise _unavailable(url, path, error, advice) from error
-    return path
 
 
 def _unavailable(source: str, path: Path, error: Exception, advice: str) -> WeightsError:

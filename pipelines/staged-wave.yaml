@@ -1,4 +1,5 @@
 # The staged paper's masses drive the wave paper's potential and gaze.
+# Drag, gain, noise and inhibition were fitted on 50 of OSIE's training images: docs/staged.md has the command.
 extends: staged
 retina: {size: [224, 224], padding_px: 100}
 rate_hz: 142
@@ -11,8 +12,59 @@ features:
   text: {normalize: mean}
   objects: {normalize: mean}
 mass:
-  normalize: weights
-  inhibition: {rate_per_s: 10.6, sigma_retina_px: 68}
-potential: {use: ex2, inertia: 1, drag: 9.6, speed: 100}
-gaze: {use: newton, damping_per_s: 142, gain: 3.1e+9}
+  normalize: weights # an image without faces is not left with less mass
+  inhibition: {rate_per_s: 4.113, sigma_retina_px: 51.96}
+potential: {use: ex2, inertia: 1, drag: 10.42, speed: 100}
+gaze: {use: newton, damping_per_s: 142, gain: 7.737e+10, noise: {drift_deg_per_s: 96.19}}
 fixations: {use: dispersion, radius_deg: 0.71, min_duration_s: 0.1}
+fitted_on:
+  - 02d3e7d566acfd294ccf49fd839a28fe1050b6aa6e36da9139cbea1cc3545226
+  - 0f5b5fe7895707c4e388a200bc276905ccbcdad5d82994383f64826dbd46c770
+  - 14492274d3d53cfe1c275184cb1a9ebec6e72a0b7b8c59e058f9ad5bad00eb12
+  - 161b97630c8589fe664dbeab0f13438d66a91dfcf207bbeaa69bf5f03ac82341
+  - 1ccdf8968220ba070ae59087cd13ea500cfd44242c7a4740cb43eaa1f9fa8634
+  - 1ef31115246f6c667630638924a0f53da3b842b7eaa21121d0e2353ac881a2db
+  - 1f8f421689e87c35bf2cc1d50c9f567fd4a97c7661f290640c0f814ae682be1d
+  - 237bb6ea9f92f9e1d1c9eb15cc49c093a8546cf4a3338291baa2c37ce78f70ae
+  - 25fdbebbbe63fab569ba80a9a94a87a098f8a580b8baf9c3caa59cb5332450f4
+  - 312e65738dc0c9c67e4a6e1e21ed2352fc863f8505509575fb0b2cbc0f3bb1f8
+  - 37642ce60ba38ec8b11d3bb08663f433fc8c1c2caeee7661aa3d4eeee3335c12
+  - 3d64ce2a196237db3fe8e7f0e45f2173fdb3ba8f45704149b0b9e43307dde077
+  - 463868a6fec0438a0fb4a91feb61a2cf21b44586069a505402d2f83d37eccd6b
+  - 4d728cca8bc8ddcb05e0f1d020b4b7183fdf5518d1e897f2fa234bbfd07d452e
+  - 4fc442281531b07011b71bdb888b549d758c923213cb32dbd5430ebcc93badbc
+  - 53efad083d25b0dbfc35568ca0878d88502a45a0bda1efb982ac749521d54f19
+  - 571412d93ea2220efbec8c1f759d06ebbc90c695e3743814d62f08f61bbee855
+  - 57d24a9365de3d4c4f181ca8c20b19d97564e14a856adbbc7f5e8f0c5a33fe7a
+  - 5ccb038c4a7461b3979e5a67d8ae4ab30911dd1fd208fea7cb9a6b73cc6dd91e
+  - 5d3671dfe6ae7cae770b093971ec119ef99a6c9653271e67c8504f3a0636448b
+  - 6b4fa3613b07203e73d36b017115b9fa5a71e294d3409d3f8be7f5743f11b586
+  - 7ae84d3660a0da883a9c94f93e560395dca3e08fbc361e2ad1f754fcf2e8bf55
+  - 83214f03c94b9c6cc7814755da0af0a88d7bde35c5bd0ef3796dc03bd0bc7348
+  - 8b091e2a9c68c07a1d872d0b6bcbb3f56f834eadbc2bb55dd98d6cba20474567
+  - 953543085a6a941458f1c3bfadb5209f37cd099e588d659e8ccbd2c755eb7d53
+  - 9c2296a74a72a02648e16a55be2f0604955bcf1639d43e4d279248038ddb9ba9
+  - 9c4f2b719e204feaf4a404175b44f70108cdeba3a984a05499ff54e8b636cd16
+  - 9d6428c3e7efbf95d60a6ce84e0f3ec3768c2573b62bf87d21a298d071012d65
+  - 9e654e6a7c7d0e4ed1d8cafa6759bf55695a7a137bb6af45c9f81d70507a51f6
+  - 9fbefc84529ddcd546145b7fb2dc1db38ee24601001ae113b7aa8e342ca89b85
+  - a51b430c1811fb13e04373b6dd5a9e2be124d284d19fce60b8d73b2e440904b7
+  - a80d3ca6862d8abdb593bb24c54c07b02a34ae4cb3cfccacfe8bedcdbedbfe0c
+  - a9230dcaa599042cfbaac24c22c48bdef28553ac7a510ccbb5d7d157afc3e699
+  - b3f50fd31b961e376a5a57f7f52ed25c4c80f2203c94a00fe0a9ee288fa1e7fc
+  - b9d2a4358ffb6bcd2a360055318098c0d06a1ae0dd70a1917cbe3f9dbd159e6d
+  - bb863980e96500f8ad1d39ef0fad18a4a5feebbce43a86946c5cc846183aad9a
+  - bc3aa00c4f9355402aca3a41c5c0461fd00780e064b02ee05c38b7973d5fe6ca
+  - c854aade40fbe216b1dd91f308fb55bf9a59cc94b5d8806538385756f15a6e0e
+  - cf46e465c3682b37376f6aea03583fe466bde890d5fc0798ddbf54b79ec15c50
+  - d41b3082ed139b90d7a1498d613799dac1d4ce0ee18ce3fdc8e90bacf68a2916
+  - d55c6f1ece2037921ea24547db12a8c05e74d05dc10085ec5efda578233a6a09
+  - d82f0c7474dad61cd55d6fc4f18a4cc63884cfb3bced2b64ddc2434c94ebf27d
+  - da5da691246506f432b54b3604176fa0552fb779269cb7d22fb0bb5b445dfee4
+  - dd019fc3830ac0d3de900c7d64d35e9e1b8a71fe5cb466c99c6311abf7bc27cd
+  - ec8d738af6e69bcb1fe95328d57f37e4860421d1a9d5b6f23124e0cc08cfb621
+  - f4de1dcf57eb36b57903f9bb71299a9d2caa70c7d3087c88887eeb6de0de392c
+  - f6843c95da7e1a169125bb4193ebad065b58fbb04766fa9827920ba5d67c2af9
+  - f862b043dc267becf8a4b20c0ebeb8f92a6620c1c520e03c6d949a85f6aa1c9d
+  - ff9bd5b8b7a8cb6fcf4fafc6f72f7a1b5a44671d71f257f4b53934b660687fe0
+  - ffc0cbc2bea67d776665055380aabb1d699d6acce8a4d021deffdfdb97fcecbf

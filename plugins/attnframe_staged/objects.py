@@ -18,8 +18,7 @@ from attnframe_staged.regions import Region, ellipses, paint
 
 DETR = "facebook/detr-resnet-50"
 MASK_RCNN_URL = "https://download.pytorch.org/models/maskrcnn_resnet50_fpn_coco-bf2d0c1e.pth"
-# Torchvision publishes only the start of the hash, in the file's name.
-MASK_RCNN_SHA256 = "bf2d0c1e"
+MASK_RCNN_SHA256 = "bf2d0c1efbc936eeee2bc95a48e80ebc86b891f61b0106485937fc29f9315fc0"
 SMALL_OBJECT_SHARE = 0.01
 
 
