@@ -1,4 +1,4 @@
-# Faggi et al. (2023): details and motion raise a damped wave, and the gaze rolls up its slope.
+# The wave paper (Faggi et al. 2023): the gaze climbs a damped wave of details and motion.
 retina: {size: [224, 224], padding_px: 100}
 rate_hz: 142 # just above the stability limit of the explicit schemes at this speed
 duration_s: 3 # for a still; a video runs to its end

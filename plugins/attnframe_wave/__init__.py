@@ -3,8 +3,9 @@
 from attnframe import Stage, hookimpl
 from attnframe_wave.dispersion import Dispersion
 from attnframe_wave.features import BrightnessGradient, OpticalFlow
+from attnframe_wave.instant import Gravity, Poisson
 from attnframe_wave.newton import Newton, Noise, Particle
-from attnframe_wave.schemes import Ex1, Ex2
+from attnframe_wave.schemes import Ex1, Ex2, Imp
 from attnframe_wave.weighted_sum import WeightedSum
 
 __all__ = [
@@ -12,14 +13,17 @@ __all__ = [
     "Dispersion",
     "Ex1",
     "Ex2",
+    "Gravity",
+    "Imp",
     "Newton",
     "Noise",
     "OpticalFlow",
     "Particle",
+    "Poisson",
     "WeightedSum",
 ]
 
 
 @hookimpl
 def attnframe_stages() -> list[type[Stage]]:
-    return [BrightnessGradient, OpticalFlow, WeightedSum, Ex1, Ex2, Newton, Dispersion]
+    return [BrightnessGradient, OpticalFlow, WeightedSum, Ex1, Ex2, Imp, Poisson, Gravity, Newton, Dispersion]

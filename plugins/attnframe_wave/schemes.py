@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, model_validator
 
 from attnframe import Field, PotentialSolver, View
-from attnframe_wave.passes import Pass, mass_pass
+from attnframe_wave.passes import Pass, mass_pass, solving_passes
+from attnframe_wave.wall import wall_to_wall_px
 
 
 class WaveScheme(PotentialSolver):
@@ -35,13 +37,20 @@ class WaveScheme(PotentialSolver):
         """The stencils that make up a tick of `dt` seconds."""
 
     def reach_px(self, time_s: float) -> float:
-        """How far into the padding the field matters by then: three diffusion lengths. A damped wave is slower."""
-        return 4 + 3 * self.speed * math.sqrt(time_s / self.drag) if self.drag else math.inf
+        """How far into the padding the field matters by then. A damped wave spreads no faster than diffusion."""
+        return 4 + 2.7 * self.speed * math.sqrt(time_s / self.drag) if self.drag else math.inf
 
     def start(self, view: View) -> Field:
         from attnframe_wave.wave_field import WaveField
 
         return WaveField(self, view)
+
+    def start_batch(self, view: View, observers: int) -> Sequence[Field] | None:
+        if view.device == "cpu":
+            return None
+        from attnframe_wave.batch import WaveBatch
+
+        return WaveBatch(self, view, observers).fields()
 
 
 class Ex1(WaveScheme):
@@ -80,3 +89,22 @@ class Ex2(WaveScheme):
     def passes(self, view: View, dt: float) -> list[Pass]:
         lead = self.inertia + self.drag * dt
         return [mass_pass(1, self.inertia / lead, (self.speed * dt) ** 2 / lead, dt**2 / lead)]
+
+
+class Imp(WaveScheme):
+    """Eq. 10, implicit and of first order in time. It is stable at any rate, and a tick costs more at a lower one.
+
+    γ·(φ⁺ − 2φ + φ⁻)/Δt² + λ·(φ⁺ − φ)/Δt = c²·∇²φ⁺ + μ
+    """
+
+    name = "imp"
+
+    def passes(self, view: View, dt: float) -> list[Pass]:
+        # The unknown is the change φ⁺ − φ, so that the solver's error vanishes where the field is at rest.
+        courant = (self.speed * dt) ** 2
+        lead = self.inertia + self.drag * dt + 4 * courant
+        coupling = courant / lead
+        radius = 2 * coupling * sum(math.cos(math.pi / span) for span in wall_to_wall_px(view))
+        # Errors add up for as long as a wave rings, which the drag limits, and at length the scheme's own damping.
+        tolerance = 6e-4 * max(self.drag * dt / (self.inertia + self.drag * dt), 0.02)
+        return [mass_pass(0, self.inertia / lead, coupling, dt**2 / lead), *solving_passes(coupling, radius, tolerance)]

@@ -9,11 +9,14 @@ import math
 import weakref
 from typing import Any
 
-from attnframe import Inhibition, Map, Mass
-from attnframe_wave.lanes import aligned_zeros, fma, inlined, kernel, load, splat, whole_lanes
+import numpy as np
+
+from attnframe import Inhibition, Map, Mass, View
+from attnframe_wave.lanes import LANES, aligned_zeros, fma, inlined, kernel, load, splat, store, whole_lanes
 
 NO_INHIBITION = Inhibition(rate_per_s=0)
-NEGLIGIBLE_INHIBITION = 1e-9
+REACH_SIGMAS = 6
+"""Beyond this the Gaussian is below the precision of float32."""
 
 _planes: weakref.WeakKeyDictionary[Mass, Map] = weakref.WeakKeyDictionary()
 
@@ -30,25 +33,30 @@ def mass_planes(mass: Mass) -> Map:
     return planes
 
 
+def gaze_profiles(view: View, slots: int) -> Map:
+    """Room for `trace_gaze`."""
+    return aligned_zeros(slots, 2, whole_lanes(max(view.retina)))
+
+
 @kernel
 def trace_gaze(profiles: Map, slot: int, x: float, y: float, sigma: float) -> None:
     """Writes the Gaussian of Eq. 4 into `profiles[slot]` as its two factors, across and down."""
     length = profiles.shape[2]
-    narrowing = math.exp(-1 / sigma**2)
     for axis, center in enumerate((x, y)):
-        nearest = min(max(round(center), 0), length - 1)
-        offset = nearest - center
-        # Outwards from the peak, the ratio of one value to the last shrinks by a constant factor.
-        for direction, end in ((1, length), (-1, -1)):
-            value = math.exp(-0.5 * (offset / sigma) ** 2)
-            ratio = math.exp(min(-(direction * offset + 0.5) / sigma**2, 0.0))
-            for index in range(nearest, end, direction):
-                if value > NEGLIGIBLE_INHIBITION:
-                    profiles[slot, axis, index] = value
-                    value *= ratio
-                    ratio *= narrowing
-                else:
-                    profiles[slot, axis, index] = 0
+        profile = profiles[slot, axis]
+        first = math.ceil(max(center - REACH_SIGMAS * sigma, 0))
+        last = math.floor(min(center + REACH_SIGMAS * sigma, length - 1))
+        for index in range(0, length, LANES):
+            store(profile, index, splat(0))
+        # The ratio of one value to the last shrinks by a constant factor, which spares an exponential for each.
+        value, ratio = (
+            math.exp(-0.5 * ((first - center) / sigma) ** 2),
+            math.exp((center - first - 0.5) / sigma / sigma),
+        )
+        narrowing = math.exp(-1 / sigma / sigma)
+        for index in range(first, last + 1):
+            profile[np.uintp(index)] = value
+            value, ratio = value * ratio, ratio * narrowing
 
 
 @inlined

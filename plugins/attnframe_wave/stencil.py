@@ -1,9 +1,13 @@
 """The kernels that run a scheme's passes over the padded grid.
 
-`state` is [plane, row, column]: the planes of `attnframe_wave.passes`, and 1 − I last. The retina begins at the same
-row and column, a multiple of `LANES`.
-`passes` has a row for each `Pass`. `profiles` and `reaches` describe the ticks to be run: each one's gaze, and how
-far into the padding it computes.
+state     [plane, row, column]: the planes of the passes, and 1 − I last. The retina begins at the same row and column,
+          a multiple of `LANES`.
+mass      from `mass_planes`
+passes    a row for each `Pass`
+profiles  each tick's gaze, from `trace_gaze`
+reaches   how far into the padding each tick computes
+margin    how far the wall, where φ = 0, lies from the retina
+parity    whether planes 0 and 1 have changed places
 """
 
 from __future__ import annotations
@@ -16,14 +20,10 @@ from attnframe_wave.lanes import LANES, beside, fma, inlined, kernel, load, spla
 from attnframe_wave.passes import MASS
 from attnframe_wave.source import inhibit, inhibited_mass
 
+BAND_ROWS = 6
 # Adding this and taking it off again rounds what is far smaller to zero. A field that spreads from zero would
 # otherwise have a fringe of denormal numbers, which some processors take a hundred times as long over.
 FLUSH = 1e-22
-
-
-@inlined
-def _down_to_lanes(column: int) -> int:
-    return column & -LANES
 
 
 @kernel
@@ -34,6 +34,7 @@ def evolve(
     profiles: Map,
     reaches: NDArray[np.int64],
     width: int,
+    margin: int,
     blend: float,
     parity: int,
     ticks: int,
@@ -41,65 +42,69 @@ def evolve(
 ) -> None:
     """Runs `ticks` ticks in place. The result is right within `box`, which is (top, bottom, left, right).
 
-    All passes of all ticks travel down the grid together, each one row behind the last, so that a row is fetched
-    into the nearest cache once for all of them.
+    All passes of all ticks travel down the grid together, band by band and each a row behind the last, so that a
+    row is fetched into the cache once for all of them.
     """
-    planes, rows, stride = state.shape
-    height, mass_stride = mass.shape[1:]
-    origin = (rows - height) // 2
+    height = mass.shape[1]
+    origin = (state.shape[1] - height) // 2
     top, bottom, left, right = box
     depth = ticks * len(passes)
-    for front in range(top - depth + 1, bottom + depth - 1):
+    for front in range(top - depth + 1, bottom + depth - 1, BAND_ROWS):
         for tick in range(ticks):
-            reach = reaches[tick]
+            reach, swap = reaches[tick], (parity + tick) & 1
             for index in range(len(passes)):
                 lag = tick * len(passes) + index
-                row, cone = front - lag, depth - 1 - lag
-                if not max(top - cone, origin - reach) <= row < min(bottom + cone, origin + height + reach):
-                    continue
-                start = _down_to_lanes(max(left - cone, origin - reach))
-                stop = min(right + cone, origin + width + reach)
+                # Each pass still to come needs one more pixel round the box.
+                cone = depth - 1 - lag
+                first = max(front - lag, top - cone, origin - reach)
+                last = min(front - lag + BAND_ROWS, bottom + cone, origin + height + reach)
+                start, stop = max(left - cone, origin - reach) & -LANES, min(right + cone, origin + width + reach)
+                _run_pass(state, mass, passes[index], profiles[tick], blend, swap, (first, last, start, stop))
+                # Whole lanes overshoot the reach, and may cross the wall.
+                if reach + LANES > margin:
+                    target = _plane(passes[index, 0], swap)
+                    for row in range(first, last):
+                        state[target, row, origin - margin] = state[target, row, origin + width - 1 + margin] = 0
 
-                swap = (parity + tick) & 1
-                target = (_plane(passes[index, 0], swap) * rows + row) * stride
-                main = (_plane(passes[index, 1], swap) * rows + row) * stride
-                second = (_plane(passes[index, 2], swap) * rows + row) * stride
-                third = (_plane(passes[index, 3], swap) * rows + row) * stride
-                own_weight, around_weight = splat(passes[index, 4]), splat(passes[index, 5])
-                second_weight, third_weight = splat(passes[index, 6]), splat(passes[index, 7])
 
-                takes_mass = passes[index, 3] == MASS
-                y = row - origin
-                on_retina = takes_mass and 0 <= y < height
-                mass_width = mass_stride if on_retina else 0
-                down = profiles[tick, 1, y] if on_retina else np.float32(0)
-                open_row = ((planes - 1) * rows + row) * stride
-
-                before, here = load(state, main + start - LANES), load(state, main + start)
-                for column in range(start, stop, LANES):
-                    at = main + column
-                    after = load(state, at + LANES)
-                    around = beside(before, here, after) + (load(state, at - stride) + load(state, at + stride))
-                    value = fma(second_weight, load(state, second + column), fma(own_weight, here, splat(FLUSH)))
-                    x = column - origin
-                    if 0 <= x < mass_width:
-                        across = load(profiles, 2 * tick * profiles.shape[2] + x)
-                        open_share = inhibit(load(state, open_row + column), across, down, blend)
-                        store(state, open_row + column, open_share)
-                        value = fma(third_weight, inhibited_mass(mass, y * mass_stride + x, open_share), value)
-                    elif not takes_mass:
-                        value = fma(third_weight, load(state, third + column), value)
-                    store(state, target + column, fma(around_weight, around, value) - splat(FLUSH))
-                    before, here = here, after
-
-                # Whole lanes overshoot onto the wall.
-                plane = _plane(passes[index, 0], swap)
-                state[plane, row, origin - reach - 1] = state[plane, row, origin + width + reach] = 0
+@inlined
+def _run_pass(
+    state: Map, mass: Map, terms: Map, gaze: Map, blend: float, swap: int, box: tuple[int, int, int, int]
+) -> None:
+    planes, rows, stride = state.shape
+    _, height, mass_stride = mass.shape
+    origin, plane_size = (rows - height) // 2, rows * stride
+    target, main = _plane(terms[0], swap) * plane_size, _plane(terms[1], swap) * plane_size
+    second, third = _plane(terms[2], swap) * plane_size, _plane(terms[3], swap) * plane_size
+    open_shares = (planes - 1) * plane_size
+    own_weight, around_weight = splat(terms[4]), splat(terms[5])
+    second_weight, third_weight = splat(terms[6]), splat(terms[7])
+    takes_mass = terms[3] == MASS
+    first, last, start, stop = box
+    for row in range(first, last):
+        y, line = row - origin, row * stride
+        has_mass = takes_mass and 0 <= y < height
+        mass_width, down = (mass_stride, gaze[1, y]) if has_mass else (0, np.float32(0))
+        cell = line + start
+        before, here = load(state, main + cell - LANES), load(state, main + cell)
+        while cell < line + stop:
+            after = load(state, main + cell + LANES)
+            above, below = load(state, main + cell - stride), load(state, main + cell + stride)
+            value = fma(second_weight, load(state, second + cell), fma(own_weight, here, splat(FLUSH)))
+            x = cell - line - origin
+            if 0 <= x < mass_width:
+                open_share = inhibit(load(state, open_shares + cell), load(gaze, x), down, blend)
+                store(state, open_shares + cell, open_share)
+                value = fma(third_weight, inhibited_mass(mass, y * mass_stride + x, open_share), value)
+            elif not takes_mass:
+                value = fma(third_weight, load(state, third + cell), value)
+            value = fma(around_weight, beside(before, here, after) + (above + below), value)
+            store(state, target + cell, value - splat(FLUSH))
+            before, here, cell = here, after, cell + LANES
 
 
 @inlined
 def _plane(number: float, swap: int) -> int:
-    """Planes 0 and 1 change places every tick."""
     plane = int(number)
     return plane ^ swap if plane < 2 else plane
 
@@ -114,6 +119,7 @@ def preview(
     profiles: Map,
     reaches: NDArray[np.int64],
     width: int,
+    margin: int,
     blend: float,
     parity: int,
     ticks: int,
@@ -125,14 +131,14 @@ def preview(
     A pass carries values by one pixel, so only a small part of the grid bears on the window.
     """
     planes, rows, stride = state.shape
-    bottom, right = top + window.shape[0], left + window.shape[1]
+    bottom, right = top + len(window), left + LANES
     cone = ticks * len(passes)
     for plane in range(planes):
         for row in range(max(top - cone, 0), min(bottom + cone, rows)):
-            for column in range(_down_to_lanes(max(left - cone, 0)), min(right + cone, stride), LANES):
-                at = (plane * rows + row) * stride + column
-                store(scratch, at, load(state, at))
-    evolve(scratch, mass, passes, profiles, reaches, width, blend, parity, ticks, (top, bottom, left, right))
+            for column in range(max(left - cone, 0) & -LANES, min(right + cone, stride), LANES):
+                cell = (plane * rows + row) * stride + column
+                store(scratch, cell, load(state, cell))
+    evolve(scratch, mass, passes, profiles, reaches, width, margin, blend, parity, ticks, (top, bottom, left, right))
     now = (parity + ticks) & 1
     for row in range(top, bottom):
         store(window, (row - top) * LANES, load(scratch, (now * rows + row) * stride + left))

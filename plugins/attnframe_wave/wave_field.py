@@ -8,8 +8,9 @@ from attnframe import Field, Map, Mass, Patch, Point, View
 from attnframe_wave.lanes import LANES, aligned_zeros, whole_lanes
 from attnframe_wave.passes import plane_count
 from attnframe_wave.schemes import WaveScheme
-from attnframe_wave.source import NO_INHIBITION, mass_planes, trace_gaze
+from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, trace_gaze
 from attnframe_wave.stencil import evolve, preview
+from attnframe_wave.wall import margin_px
 
 PASSES_AT_ONCE = 8
 WINDOW_RADIUS_PX = LANES // 2 - 1
@@ -25,7 +26,7 @@ class WaveField(Field):
     def __init__(self, scheme: WaveScheme, view: View) -> None:
         self._scheme, self._view = scheme, view
         self._width, self._height = view.retina
-        self._margin = max(view.padding_px, 1)
+        self._margin = margin_px(view)
         self._origin = whole_lanes(self._margin)
         self._mass: Mass | None = None
         self._done = self._waiting = 0
@@ -45,12 +46,13 @@ class WaveField(Field):
             return np.zeros(self._view.shape, np.float32)
         self._catch_up()
         now = self._state[self._done & 1]
-        return now[self._origin : -self._origin, self._origin : self._origin + self._width].copy()
+        return now[self._origin : self._origin + self._height, self._origin : self._origin + self._width].copy()
 
     def patch(self, x: float, y: float, radius: int) -> Patch:
-        if self._mass is None or radius > WINDOW_RADIUS_PX:
+        left, top = round(x), round(y)
+        if self._mass is None or radius > WINDOW_RADIUS_PX or not (0 <= left < self._width and 0 <= top < self._height):
             return super().patch(x, y, radius)
-        top, left = round(y) + self._origin - WINDOW_RADIUS_PX, round(x) + self._origin - WINDOW_RADIUS_PX
+        left, top = left + self._origin - WINDOW_RADIUS_PX, top + self._origin - WINDOW_RADIUS_PX
         preview(self._window, self._scratch, self._state, *self._setting, self._done & 1, self._waiting, top, left)
         return self._window, left - self._origin, top - self._origin
 
@@ -61,17 +63,25 @@ class WaveField(Field):
         inhibition = mass.inhibition or NO_INHIBITION
         self._mass, self._sigma = mass, inhibition.sigma_retina_px
         blend = inhibition.blend(dt)
-        self._setting = (mass_planes(mass), self._passes, self._profiles, self._reaches, self._width, blend)
+        self._setting = (
+            mass_planes(mass),
+            self._passes,
+            self._profiles,
+            self._reaches,
+            self._width,
+            self._margin,
+            blend,
+        )
 
     def _allocate(self, dt: float) -> None:
         passes = self._scheme.passes(self._view, dt)
         ticks = max(PASSES_AT_ONCE // len(passes), 1)
         stride = whole_lanes(self._width + 2 * self._origin) | LANES
-        shape = (plane_count(passes) + 1, self._height + 2 * self._origin, stride)
+        shape = (plane_count(passes) + 1, self._height + 2 * self._origin + 1, stride)
         self._state, self._scratch = aligned_zeros(*shape), aligned_zeros(*shape)
         self._state[-1] = 1
         self._passes = np.array(passes, np.float32)
-        self._profiles = aligned_zeros(ticks, 2, whole_lanes(max(self._view.retina)))
+        self._profiles = gaze_profiles(self._view, ticks)
         self._reaches = np.zeros(ticks, np.int64)
         self._window = aligned_zeros(2 * WINDOW_RADIUS_PX + 1, LANES)
 
