@@ -66,3 +66,4 @@ from .training import Trainable as Trainable
 from .training import Training as Training
 from .fitting.fit import fit as fit
 from .fitting.outcome import Fit as Fit
+from .evaluation.command import compare as compare

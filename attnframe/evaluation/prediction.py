@@ -27,6 +27,9 @@ class Prediction:
     people: list[str] | None = None
     has_onsets: bool = True
 
+    def first(self, count: int) -> Prediction:
+        return replace(self, scanpaths=self.scanpaths[:count], people=self.people and self.people[:count])
+
     def observers(self, truth: GroundTruth) -> Observers:
         return truth.prepare(self.scanpaths, self.people, self.has_onsets)
 

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from attnframe.errors import PluginError, UsageError, suggest
 from attnframe.evaluation.behavior import BEHAVIOR
 from attnframe.evaluation.protocols import Protocol
-from attnframe.metrics import builtin
 from attnframe.metrics.kinds import Better, DensityMetric, MapMetric, Metric, ScanpathMetric
 from attnframe.registry import Registry
 
@@ -35,7 +34,7 @@ class Selection:
 
 def available_metrics(plugins: Iterable[Any] = ()) -> list[Metric]:
     """The metrics of the installed plugins and of these, the built-in ones first."""
-    announced = Registry([builtin, *plugins]).collect("attnframe_metrics")
+    announced = Registry(plugins).collect("attnframe_metrics")
     offered = [each() if isinstance(each, type) else each for each in announced]
     metrics = sorted({type(each): each for each in offered}.values(), key=lambda each: not _is_built_in(each))
     owners = dict.fromkeys(BEHAVIOR, "attnframe itself")

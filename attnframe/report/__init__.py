@@ -1,0 +1,1 @@
+"""Shows a comparison: as a table in the terminal, and as one self-contained page."""

@@ -1,0 +1,122 @@
+"""`attnframe compare`."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import attnframe
+from attnframe.cli import options
+from attnframe.cli.dataset import Root
+from attnframe.cli.run import TRACEBACK_HINT
+from attnframe.errors import UsageError
+
+if TYPE_CHECKING:
+    from attnframe.evaluation import Comparison
+
+_FAILURES_SHOWN = 20
+
+
+def compare(
+    models: Annotated[
+        list[str], typer.Argument(metavar="MODEL...", help="Presets, spec files, or CSV files of fixations.")
+    ],
+    dataset: Annotated[
+        str, typer.Option("--dataset", metavar="NAME|FOLDER", help="A public data set, or a study's folder.")
+    ],
+    root: Root = None,
+    split: Annotated[
+        str | None, typer.Option("--split", metavar="NAME", help="train, validation or test. Unset: all stimuli.")
+    ] = None,
+    protocol: Annotated[
+        str, typer.Option("--protocol", metavar="NAME", help="standard, wave-paper or staged-paper.")
+    ] = "standard",
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option("--metrics", metavar="NAMES", help="Only these, as in scanmatch,multimatch,nss. Unset: all."),
+    ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option("--sweep", metavar="PATH=A,B", help="Compare each of these values. Repeat it for a grid."),
+    ] = None,
+    include_fitted: Annotated[
+        bool, typer.Option("--include-fitted", help="Also score the stimuli that a model was fitted on.")
+    ] = False,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    observers: options.Observers = None,
+    seed: options.Seed = 0,
+    duration: options.Duration = None,
+    pixels_per_degree: options.PixelsPerDegree = None,
+    settings: options.Set = None,
+    plugins: options.Plugins = None,
+    save: options.Save = None,
+    no_pictures: options.NoPictures = False,
+    workers: options.Workers = None,
+    device: options.Device = "cpu",
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Score models against human gaze, and write a report.
+
+    All models see the same stimuli, with the data set's geometry and viewing time and the same number of observers.
+    A model that was already simulated into the output folder is not simulated again.
+    """
+    from attnframe.spec.merging import parse_setting
+
+    comparison = attnframe.compare(
+        models,
+        dataset,
+        root=root,
+        split=split,
+        protocol=protocol,
+        metrics=metrics,
+        sweep=_parse_sweep(sweep or []),
+        include_fitted=include_fitted,
+        out=out,
+        overwrite=overwrite,
+        overrides=dict(map(parse_setting, settings or ())),
+        plugins=plugins or (),
+        observers=observers,
+        seed=seed,
+        duration_s=duration,
+        pixels_per_degree=pixels_per_degree,
+        save=save or (),
+        pictures=not no_pictures,
+        device=device,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    _summarize(comparison)
+
+
+def _parse_sweep(texts: list[str]) -> dict[str, list[Any]]:
+    from attnframe.spec.merging import parse_setting
+
+    sweep = {}
+    for text in texts:
+        path, _, values = (part.strip() for part in text.partition("="))
+        if not (path and values) or path in sweep:
+            raise UsageError(f"--sweep takes each key once, with its values, as in potential.drag=5,10, not '{text}'.")
+        _, sweep[path] = parse_setting(f"{path}=[{values}]")
+    return sweep
+
+
+def _summarize(comparison: Comparison) -> None:
+    """Exits with 1 if any stimulus failed."""
+    typer.echo(f"{comparison}\n")
+    for label, count in comparison.reused.items():
+        if count:
+            typer.echo(f"Reused:  {label} on {count} of the stimuli")
+    if comparison.earlier:
+        typer.echo(f"Earlier: {comparison.earlier}")
+    typer.echo(f"Scores:  {comparison.folder / 'scores.csv'}\nReport:  {comparison.report}")
+    if comparison.failures:
+        debugging = os.environ.get("ATTNFRAME_DEBUG")
+        for name, message in list(comparison.failures.items())[:_FAILURES_SHOWN]:
+            typer.echo(f"Failed: {message}" + (f"\n{comparison.tracebacks[name]}" if debugging else ""), err=True)
+        typer.echo(f"Left out for all models after a failure: {len(comparison.failures)}. See the report.", err=True)
+        if not debugging and any("PluginError" in text for text in comparison.tracebacks.values()):
+            typer.echo(TRACEBACK_HINT, err=True)
+        raise typer.Exit(1)

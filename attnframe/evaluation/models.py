@@ -1,0 +1,105 @@
+"""Turns what a user names into the models of a comparison, each with a label."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from attnframe.errors import UsageError
+from attnframe.evaluation.references import REFERENCE_ROWS
+from attnframe.pipeline import Pipeline, PipelineLike, load
+from attnframe.registry import Plugin
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+MAX_SWEEP_POINTS = 1000
+_SAME_FOR_ALL = {"observers": "--observers", "duration_s": "--duration"}
+
+Models = PipelineLike | Iterable[PipelineLike] | Mapping[str, PipelineLike]
+Sweep = Mapping[str, Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Model:
+    label: str
+    source: Pipeline | Path
+    """A pipeline, or another program's table of fixations."""
+    family: str
+    """The label without the settings of a sweep."""
+    swept: dict[str, Any] = field(default_factory=dict)
+
+
+def load_models(models: Models, plugins: Sequence[Plugin], overrides: Mapping[str, Any], sweep: Sweep) -> list[Model]:
+    """Every pipeline gets the overrides, and appears once for each point of the sweep."""
+    points = _grid(sweep)
+    loaded = []
+    for label, source in _labelled(models).items():
+        if _is_table(source):
+            loaded.append(Model(label, _existing(source), label))
+            continue
+        for point in points:
+            pipeline = load(source, plugins, [*overrides.items(), *point.items()])
+            loaded.append(Model(" ".join([label, *describe_settings(point)]), pipeline, label, point))
+    if not loaded:
+        raise UsageError("Name at least one model: a preset, a spec file or a CSV of fixations.")
+    if (overrides or sweep) and all(isinstance(model.source, Path) for model in loaded):
+        raise UsageError("--set and --sweep change pipelines, and these models are all tables of fixations.")
+    if twice := [label for label, count in Counter(model.label for model in loaded).items() if count > 1]:
+        raise UsageError(f"Two models would be called '{twice[0]}'. Give each value of a sweep once.")
+    return loaded
+
+
+def describe_settings(settings: Mapping[str, Any]) -> list[str]:
+    return [f"{path}={value}" for path, value in settings.items()]
+
+
+def _grid(sweep: Sweep) -> list[dict[str, Any]]:
+    axes = {}
+    for path, values in sweep.items():
+        if path in _SAME_FOR_ALL:
+            raise UsageError(f"{path} cannot be swept, since all models share it. Set it with {_SAME_FOR_ALL[path]}.")
+        axes[path] = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
+        if not axes[path]:
+            raise UsageError(f"The sweep of {path} needs a list of values, as in --sweep {path}=5,10,20.")
+    if (count := math.prod(map(len, axes.values()))) > MAX_SWEEP_POINTS:
+        raise UsageError(f"The sweep has {count} points, and the limit is {MAX_SWEEP_POINTS}. `fit` searches farther.")
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+
+
+def _labelled(models: Models) -> dict[str, PipelineLike]:
+    if isinstance(models, Mapping):
+        if reserved := [label for label in models if label in REFERENCE_ROWS]:
+            raise UsageError(f"A model cannot be called '{reserved[0]}', which is a row of every comparison.")
+        return {str(label): source for label, source in models.items()}
+    sources = [models] if isinstance(models, str | os.PathLike | Pipeline) else list(models)
+    plain = Counter(next(_labels(source)) for source in sources) + Counter(REFERENCE_ROWS)
+    labelled: dict[str, PipelineLike] = {}
+    for source in sources:
+        labelled[next(label for label in _labels(source) if plain[label] <= 1 and label not in labelled)] = source
+    return labelled
+
+
+def _labels(source: PipelineLike) -> Iterator[str]:
+    """From the shortest to ever more particular ones."""
+    if isinstance(source, str | os.PathLike):
+        name = Path(source).stem
+        yield from (name, Path(source).as_posix())
+    else:
+        name = source.name if isinstance(source, Pipeline) else "pipeline"
+        yield name
+    yield from (f"{name}-{number}" for number in itertools.count(1))
+
+
+def _is_table(source: PipelineLike) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in TABLE_SUFFIXES
+
+
+def _existing(source: Any) -> Path:
+    if not (path := Path(source)).is_file():
+        raise UsageError(f"There is no file {path}. A model is a preset, a spec file or a CSV of fixations.")
+    return path

@@ -1,0 +1,66 @@
+"""The table of means as plain text, within 80 columns."""
+
+from __future__ import annotations
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from attnframe.evaluation.behavior import BEHAVIOR
+from attnframe.report.sheet import UNDEFINED, Sheet, shortened
+
+if TYPE_CHECKING:
+    from attnframe.evaluation.comparison import Comparison
+
+WIDTH = 80
+_LONGEST_LABEL = 44
+
+
+def as_text(comparison: Comparison) -> str:
+    """A few models stand side by side with most scores. Many stand below each other, with the headline scores."""
+    sheet = Sheet(comparison)
+    metrics = [name for name in sheet.metrics if not sheet.is_minor(name)] + sheet.behavior
+    tables = _tables(metrics, {row: [_cell(sheet, row, name) for name in metrics] for row in sheet.rows})
+    if len(tables) > 1:
+        metrics = [name for name in metrics if name in sheet.headline or name in BEHAVIOR]
+        tables = _tables(sheet.rows, {name: [_cell(sheet, row, name) for row in sheet.rows] for name in metrics})
+
+    footer = [_wrapped("- ", note) for note in comparison.notes]
+    worst = max((sheet.score(row, name) for row in sheet.rows for name in metrics), key=lambda it: it.skipped_share)
+    if worst.skipped:
+        footer.insert(0, _wrapped("* ", f"Some pairs have no score (at worst {worst.skipped}). See the report."))
+    heading = (
+        f"{comparison.title}: {sheet.stimulus_count}, {comparison.protocol.name} protocol, "
+        f"{comparison.settings['observers']} observers"
+    )
+    return "\n\n".join(filter(None, [_wrapped("", heading), *tables, "\n".join(footer)]))
+
+
+def _cell(sheet: Sheet, row: str, metric: str) -> str:
+    score = sheet.score(row, metric)
+    return sheet.number(score.mean, metric).replace(UNDEFINED, "-") + ("*" if score.skipped else " ")
+
+
+def _tables(labels: list[str], columns: dict[str, list[str]]) -> list[str]:
+    """As many tables as it takes to keep within the width, each with the labels."""
+    labels = [shortened(label, _LONGEST_LABEL, "...") for label in labels]
+    indent = max(map(len, labels))
+    headings = [_folded(heading, WIDTH - indent - 2) for heading in columns]
+    depth = max(map(len, headings))
+    tables = [start := [label.ljust(indent) for label in [""] * depth + labels]]
+    for heading, cells in zip(headings, columns.values(), strict=True):
+        column = [""] * (depth - len(heading)) + [f"{line} " for line in heading] + cells
+        width = max(map(len, column)) + 1
+        if len(tables[-1][0]) + width > WIDTH:
+            tables.append(start)
+        tables[-1] = [line + cell.rjust(width) for line, cell in zip(tables[-1], column, strict=True)]
+    ruled = ([*lines[:depth], "-" * len(lines[0]), *lines[depth:]] for lines in tables)
+    return ["\n".join(line.rstrip() for line in lines if line.strip()) for lines in ruled]
+
+
+def _folded(heading: str, room: int) -> list[str]:
+    """Broken after hyphens and at spaces."""
+    return [shortened(line, room, "...") for line in textwrap.wrap(heading, 8, break_long_words=False)]
+
+
+def _wrapped(bullet: str, text: str) -> str:
+    return textwrap.fill(bullet + text, WIDTH, subsequent_indent=" " * len(bullet), break_on_hyphens=False)
