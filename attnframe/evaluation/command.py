@@ -91,9 +91,7 @@ def compare(
 
     job = Job(data, loaded, protocol, duration_s)
     job.leave_out_fitted(include_fitted)
-    observers = job.read_tables(
-        {each.label: each.source for each in loaded if isinstance(each.source, Path)}, observers
-    )
+    observers = job.read_tables(observers)
     scope = {"dataset": data.name, "location": _location(data), "split": split or "all", "protocol": protocol.name}
     label = "-".join(filter(None, ["compare", data.name, split, protocol.name]))
     folder = Path(out) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
@@ -162,11 +160,8 @@ def _dataset(dataset: Any, root: Any, split: str | None, pixels_per_degree: floa
 def _location(dataset: Dataset) -> str | None:
     """The folder to which the stimuli's names are relative."""
     stimulus = dataset.viewings[0].stimulus
-    return (
-        str(Path(*stimulus.path.absolute().parts[: -len(Path(stimulus.name).parts)]).resolve())
-        if stimulus.path
-        else None
-    )
+    depth = len(Path(stimulus.name).parts)
+    return str(Path(*stimulus.path.absolute().parts[:-depth]).resolve()) if stimulus.path else None
 
 
 def _record(comparison: Comparison, scope: folders.Scope, job: Job) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from attnframe.datasets import Dataset, Viewing
+from attnframe.datasets.names import examples
 from attnframe.errors import InputError, UsageError
 from attnframe.evaluation import references, sources
 from attnframe.evaluation.models import Model
@@ -30,6 +31,7 @@ class Job:
     def __init__(self, dataset: Dataset, models: Sequence[Model], protocol: Protocol, duration_s: float | None) -> None:
         self._dataset, self._protocol, self._duration_s = dataset, protocol, duration_s
         self._pipelines = {model.label: model.source for model in models if isinstance(model.source, Pipeline)}
+        self._tables = {model.label: model.source for model in models if isinstance(model.source, Path)}
         self._stimuli = [viewed(viewing.stimulus, None, duration_s) for viewing in dataset.viewings]
         self._viewings = {viewing.stimulus.name: viewing for viewing in dataset.viewings if viewing.trials}
         self._lengths_s: dict[str, float] = {}
@@ -58,9 +60,9 @@ class Job:
         elif seen:
             self._leave_out(seen, f"because {culprits} was fitted on them (--include-fitted keeps them)")
 
-    def read_tables(self, paths: dict[str, Path], observers: int | None) -> int:
+    def read_tables(self, observers: int | None) -> int:
         """Returns the number of observers, which unless given is the largest in the tables."""
-        tables = {label: sources.Table.read(path, self._stimuli) for label, path in paths.items()}
+        tables = {label: sources.Table.read(path, self._stimuli) for label, path in self._tables.items()}
         observers = observers or max((count for each in tables.values() for count in each.observer_counts()), default=1)
         for label, table in tables.items():
             table.keep_first(observers)
@@ -130,7 +132,9 @@ class Job:
             )
 
     def _leave_out(self, names: Sequence[str], reason: str) -> None:
-        self.notes.append(sources.left_out(reason, names))
+        self.notes.append(
+            f"{sources.counted_stimuli(len(names))} left out for all models, {reason}: {examples(names)}."
+        )
         self._drop(set(names))
 
     def _fail(self, failures: Iterable[tuple[str, Failure]]) -> None:

@@ -76,7 +76,7 @@ def pool(truths: Sequence[GroundTruth]) -> Counts:
 
 def borrow(truths: Sequence[GroundTruth], index: int, observers: int, seed: int) -> list[Borrowed]:
     """Random stimuli other than `truths[index]`: enough for the other-image row and for the shuffled AUC."""
-    count = min(max(observers, SHUFFLED_STIMULI), len(truths) - 1)
+    count = min(SHUFFLED_STIMULI + observers, len(truths) - 1)
     drawn = _generator(seed, truths[index], "stimuli").choice(len(truths) - 1, count, replace=False)
     others = (truths[each + (each >= index)] for each in drawn)
     return [Borrowed(other.humans.scanpaths, other.setting.size) for other in others]
@@ -118,7 +118,8 @@ def other_image_row(truth: GroundTruth, elsewhere: Elsewhere, observers: int, se
     rng = _generator(seed, truth, OTHER_IMAGE)
     shuffled = [
         [Borrowed([stimulus.scanpaths[each]], stimulus.size) for each in rng.permutation(len(stimulus.scanpaths))]
-        for stimulus in elsewhere.stimuli
+        # From the far end, since the first few are the negatives of the shuffled AUC.
+        for stimulus in reversed(elsewhere.stimuli)
     ]
     in_turn = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*shuffled)))
     chosen = itertools.islice(itertools.cycle(in_turn), observers)

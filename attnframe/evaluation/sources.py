@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from attnframe.datasets import Cleaner, Trial, read_fixations
-from attnframe.datasets.names import examples
 from attnframe.errors import InputError, UsageError
 from attnframe.evaluation.prediction import Prediction
 from attnframe.files import digest_of
@@ -109,6 +108,5 @@ def video_length_s(stimulus: Stimulus) -> float | Failure:
     return 2 * last_s - before_s or math.inf
 
 
-def left_out(reason: str, names: Sequence[str]) -> str:
-    stimuli = "1 stimulus is" if len(names) == 1 else f"{len(names)} stimuli are"
-    return f"{stimuli} left out for all models, {reason}: {examples(names)}."
+def counted_stimuli(count: int) -> str:
+    return "1 stimulus" if count == 1 else f"{count} stimuli"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import numbers
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -51,10 +52,10 @@ class Tabulator:
     def scores_by_stimulus(self) -> pl.DataFrame:
         def columns(label: str, rows: list[Row]) -> dict[str, Any]:
             scored, skipped = np.concatenate([row.counts for row in rows]).T
-            keys = self._product(self._names[label])
             return {
                 "model": label,
-                **keys,
+                "stimulus": _repeated(self._stimuli, len(self._names[label])),
+                "metric": _tiled(self._names[label], len(self._stimuli)),
                 "value": self._values[label].T.ravel(),
                 "n_scored": scored,
                 "n_skipped": skipped,
@@ -118,14 +119,9 @@ class Tabulator:
         settings = pl.DataFrame({"model": [each.label for each in swept], "pipeline": [each.family for each in swept]})
         for path in swept[0].swept:
             values = [model.swept[path] for model in swept]
-            numeric = all(
-                isinstance(value, int | float | np.number) and not isinstance(value, bool) for value in values
-            )
+            numeric = all(isinstance(value, numbers.Real) and not isinstance(value, bool) for value in values)
             settings = settings.with_columns(pl.Series(path, list(map(float if numeric else str, values))))
         return settings.join(self.scores(), on="model", maintain_order="right")
-
-    def _product(self, names: list[str]) -> dict[str, pl.Series]:
-        return {"stimulus": _repeated(self._stimuli, len(names)), "metric": _tiled(names, len(self._stimuli))}
 
     def _courses(self) -> Iterator[tuple[str, str, np.ndarray]]:
         """(row, metric, [window, stimulus]). Past the end of a short stimulus the values are NaN."""

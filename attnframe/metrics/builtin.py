@@ -55,6 +55,7 @@ class MultiMatch(ScanpathMetric):
     """MultiMatch: five similarities of the aligned saccades, without simplification."""
 
     name = "multimatch"
+    title = "MultiMatch"
     parts = scanpaths.MultiMatch._fields
     with_best = True
     simplify = False
@@ -67,6 +68,7 @@ class MultiMatchSimplified(MultiMatch):
     """MultiMatch after merging saccades: 45°, a tenth of the diagonal, 300 ms."""
 
     name = "multimatch_simplified"
+    title = "MultiMatch with simplification"
     simplify = True
 
 
@@ -74,6 +76,7 @@ class CrossRecurrence(ScanpathMetric):
     """Cross-recurrence within 1°, in percent. CORM is positive when the model reaches places later."""
 
     name = "rqa"
+    title = "Cross-recurrence"
     parts = (*scanpaths.Recurrence._fields, "corm_abs")
     better = "human"
 
@@ -85,6 +88,7 @@ class CrossRecurrencePhuselab(CrossRecurrence):
     """Cross-recurrence within 34 px, with the departures of the Matlab program that the staged paper cites."""
 
     name = "rqa_phuselab"
+    title = "Cross-recurrence as in the staged paper"
     protocols = ("staged-paper",)
 
     def score_pairs(self, pairs: Pairs, setting: Setting) -> Scores:

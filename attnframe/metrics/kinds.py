@@ -67,6 +67,8 @@ class Metric:
     """In lower case, with underscores."""
     parts: ClassVar[tuple[str, ...]] = ()
     """If it gives several values, their names. The scores are then called `<name>_<part>`."""
+    title: ClassVar[str] = ""
+    """The heading of the table of its parts in the report."""
     better: ClassVar[Better] = "higher"
     protocols: ClassVar[tuple[str, ...] | None] = None
     """The protocols under which it is reported. None: all."""

@@ -74,7 +74,8 @@ def distributions(sheet: Sheet, colors: dict[str, str]) -> Figure:
         "fixation_duration_s": ("fixation duration", "seconds"),
     }
     for index, (measure, (title, unit)) in enumerate(titles.items()):
-        ax = figure.add_subplot(places[index], polar=not unit, title=title, xlabel=unit)
+        ax = figure.add_subplot(places[index], polar=not unit, xlabel=unit)
+        ax.set_title(title, y=1)
         for row, color in colors.items():
             bins = sheet.comparison.distributions.filter(model=row, measure=measure)
             middles, shares = ((bins["low"] + bins["high"]) / 2).to_numpy(), bins["share"].to_numpy()
@@ -89,7 +90,8 @@ def distributions(sheet: Sheet, colors: dict[str, str]) -> Figure:
             ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         else:
-            ax.set_xticks(np.radians([0, 90, 180, 270]), ["right", "up", "left", "down"])
+            ax.set_xticks(np.radians([0, 90, 180, 270]), ["→", "", "←", "↓"])
+            ax.tick_params(pad=-2)
             ax.set_yticks([])
             ax.spines["polar"].set_color(FAINT)
     add_legend(figure, colors)
@@ -134,7 +136,7 @@ def sweep(sheet: Sheet) -> Figure:
 def _dot_panels(sheet: Sheet, labels: Sequence[str], metrics: Sequence[str]) -> tuple[Figure, list[Axes]]:
     metrics = metrics[:MOST_PANELS]
     longest = max(map(len, labels))
-    figure, axes = panels(len(metrics), 0.62 + 0.21 * len(labels), 4 if longest < 40 else 3, sharey=True)
+    figure, axes = panels(len(metrics), 0.7 + 0.21 * len(labels), 4 if longest < 40 else 3, sharey=True)
     figure.set_figwidth(min(WIDTH_IN, figure.get_figwidth() + longest / 25))
     for ax, metric in zip(axes, metrics, strict=True):
         ax.set_title(f"{metric} {sheet.arrow(metric)}", fontsize=9 if len(metric) < 24 else 7)

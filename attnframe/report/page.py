@@ -57,7 +57,7 @@ def write_report(path: Path, comparison: Comparison, tasks: Mapping[str, Task]) 
         sheet=sheet,
         colors=colors,
         groups=_groups(sheet),
-        behavior=Group("", {name: name for name in BEHAVIOR}),
+        behavior=Group("", {name: name for name in sheet.behavior}),
         pairs=[(*pair, sheet.differences(*pair)) for pair in pairs],
         figures=_figures(sheet, pairs, colors),
         most_lines=figures.MOST_LINES,
@@ -77,7 +77,7 @@ def _figures(sheet: Sheet, pairs: list[tuple[str, str]], colors: dict[str, str])
         drawn = {
             "time-course": figures.time_course(sheet, lines),
             "distributions": figures.distributions(sheet, lines),
-            "behavior": figures.scores(sheet, [name for name in BEHAVIOR if not name.endswith("_px")], colors),
+            "behavior": figures.scores(sheet, sheet.behavior, colors),
         }
         if sheet.headline:
             drawn["scores"] = figures.scores(sheet, sheet.headline, colors)
@@ -103,7 +103,9 @@ def _groups(sheet: Sheet) -> list[Group]:
         is_best = name not in metric.part_names
         if metric.parts:
             heading = name.removeprefix(f"{metric.name}_").removesuffix("_best" * is_best)
-            columns.setdefault(metric.name + ", best human" * is_best, {})[name] = heading
+            columns.setdefault((metric.title or metric.name) + ", against the best-matching human" * is_best, {})[
+                name
+            ] = heading
         else:
             columns.setdefault(_kind(metric), {})[name] = name
     return [

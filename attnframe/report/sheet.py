@@ -10,6 +10,7 @@ import polars as pl
 
 from attnframe.evaluation.behavior import BEHAVIOR
 from attnframe.evaluation.references import REFERENCE_ROWS
+from attnframe.evaluation.sources import counted_stimuli
 
 if TYPE_CHECKING:
     from attnframe.evaluation.comparison import Comparison
@@ -60,15 +61,16 @@ class Sheet:
         self.models = [model.label for model in comparison.models]
         self.rows = [*self.models, *REFERENCE_ROWS]
         skipped, scored = pl.col("n_skipped").sum(), pl.col("n_scored").sum()
-        shares = comparison.scores_by_stimulus.group_by("model", "metric").agg(
-            skipped_share=skipped / (skipped + scored)
-        )
-        table = comparison.scores.join(shares.fill_nan(1), on=["model", "metric"])
+        share = (skipped / (skipped + scored)).fill_nan(1).alias("skipped_share")
+        shares = comparison.scores_by_stimulus.group_by("model", "metric").agg(share)
+        table = comparison.scores.join(shares, on=["model", "metric"])
         self._scores = {(row["model"], row["metric"]): Estimate.of(row) for row in table.iter_rows(named=True)}
         present = {metric for _, metric in self._scores}
         self.metrics = [name for name in comparison.selection.scores if name in present]
         """Without the measures of behaviour."""
         self.headline = [name for name in comparison.selection.headline if name in present]
+        self.behavior = [name for name in BEHAVIOR if not name.endswith("_px")]
+        self.stimulus_count = counted_stimuli(len(comparison.stimuli))
         self._decimals = {name: self._decimals_of(name) for name in (*self.metrics, *BEHAVIOR)}
 
     def score(self, row: str, metric: str) -> Estimate:
