@@ -19,6 +19,7 @@ from attnframe_wave.wall import margin_px
 
 # A gaze that outruns this within one tick costs a second transfer.
 WINDOW_RADIUS_PX = 40
+NEIGHBOURS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
 
 class Batch(ABC):
@@ -108,16 +109,15 @@ class WaveBatch(Batch):
         if not self._passes:
             self._passes = self._scheme.passes(self.view, dt)
             planes += [torch.zeros_like(planes[NOW]) for _ in range(len(planes), plane_count(self._passes))]
-        for each in self._passes:
-            main = planes[each.main]
-            value = _inset(main, RIM_PX, -1, 0) + _inset(main, RIM_PX, 1, 0)
-            value.add_(_inset(main, RIM_PX, 0, -1)).add_(_inset(main, RIM_PX, 0, 1)).mul_(each.around_weight)
-            if each.third == MASS:
-                _inset(value, self._free).add_(source, alpha=each.third_weight)
-            else:
-                value.add_(_inset(planes[each.third], RIM_PX), alpha=each.third_weight)
-            value.add_(_inset(planes[each.second], RIM_PX), alpha=each.second_weight)
-            torch.add(value, _inset(main, RIM_PX), alpha=each.own_weight, out=_inset(planes[each.target], RIM_PX))
+        for target, around, *terms in self._passes:
+            up, down, left, right = (_inset(planes[around.plane], RIM_PX, *shift) for shift in NEIGHBOURS)
+            value = (up + down).add_(left).add_(right).mul_(around.weight)
+            for plane, weight in terms:
+                if plane == MASS:
+                    _inset(value, self._free).add_(source, alpha=weight)
+                elif weight:
+                    value.add_(_inset(planes[plane], RIM_PX), alpha=weight)
+            _inset(planes[target], RIM_PX).copy_(value)
         planes[NOW], planes[BEFORE] = planes[BEFORE], planes[NOW]
 
     def potential(self) -> Tensor:

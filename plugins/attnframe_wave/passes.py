@@ -10,46 +10,47 @@ NOW, BEFORE = 0, 1
 SPARE = 2
 """The first of the planes that hold values within a tick."""
 MASS = -1
-"""In place of a plane: the inhibited mass μ. Exactly one pass of a tick takes it."""
+"""In place of a third plane: the inhibited mass μ. Exactly one pass of a tick takes it."""
+
+
+class Term(NamedTuple):
+    plane: int
+    weight: float
 
 
 class Pass(NamedTuple):
-    """target = own_weight·main + around_weight·(main's four neighbours) + second_weight·second + third_weight·third.
-
-    The target is never the main plane.
-    """
+    """target = the weighted sum of three planes, and of each pixel's four neighbours in `around`, another plane."""
 
     target: int
-    main: int
-    second: int
-    third: int
-    own_weight: float
-    around_weight: float
-    second_weight: float
-    third_weight: float
+    around: Term
+    first: Term
+    second: Term
+    third: Term
 
 
 def mass_pass(carry: float, momentum: float, coupling: float, forcing: float) -> Pass:
     """BEFORE = carry·φ + momentum·(φ − φ⁻) + coupling·∇²φ + forcing·μ."""
     # Weights that float32 sums exactly. Otherwise a level field would grow or fade a little with every tick.
     momentum, around = (round(weight * 2**23) / 2**23 for weight in (momentum, 4 * coupling))
-    return Pass(BEFORE, NOW, BEFORE, MASS, carry + momentum - around, around / 4, -momentum, forcing)
+    own = carry + momentum - around
+    return Pass(BEFORE, Term(NOW, around / 4), Term(NOW, own), Term(BEFORE, -momentum), Term(MASS, forcing))
 
 
 def solving_passes(coupling: float, radius: float, tolerance: float) -> list[Pass]:
     """BEFORE = φ + δ, where δ = BEFORE + coupling·(δ's four neighbours), within `tolerance` of δ.
 
-    These are Jacobi sweeps from δ = 0, of spectral radius `radius`, with Chebyshev's acceleration. The first would
-    only copy BEFORE. The last is a plain one, which leaves it a term for φ.
+    These are Jacobi sweeps of spectral radius `radius`, with Chebyshev's acceleration. They start from δ = 0, so the
+    first would only copy BEFORE.
     """
-    sweeps = max(math.ceil(math.acosh(max(radius / tolerance, 1)) / math.acosh(1 / radius)), 2)
+    sweeps = max(math.ceil(math.acosh(1 / tolerance) / math.acosh(1 / max(radius, tolerance))), 3)
     passes, older, latest, boost = [], BEFORE, BEFORE, 2.0
-    for sweep in range(sweeps - 1):
+    for sweep in range(2, sweeps + 1):
         boost = 1 / (1 - radius**2 * boost / 4)
-        target = SPARE + sweep % 2
-        passes.append(Pass(target, latest, older, BEFORE, 0, boost * coupling, 1 - boost if sweep else 0, boost))
+        target, addend = (BEFORE, Term(NOW, 1)) if sweep == sweeps else (SPARE + sweep % 2, Term(latest, 0))
+        correction = Term(older, 1 - boost if sweep > 2 else 0)
+        passes.append(Pass(target, Term(latest, boost * coupling), addend, correction, Term(BEFORE, boost)))
         older, latest = latest, target
-    return [*passes, Pass(BEFORE, latest, NOW, BEFORE, 0, coupling, 1, 1)]
+    return passes
 
 
 def plane_count(passes: list[Pass]) -> int:

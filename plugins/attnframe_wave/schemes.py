@@ -106,5 +106,5 @@ class Imp(WaveScheme):
         coupling = courant / lead
         radius = 2 * coupling * sum(math.cos(math.pi / span) for span in wall_to_wall_px(view))
         # Errors add up for as long as a wave rings, which the drag limits, and at length the scheme's own damping.
-        tolerance = 6e-4 * max(self.drag * dt / (self.inertia + self.drag * dt), 0.02)
+        tolerance = min(max(9e-4 * self.drag * dt / (self.inertia + self.drag * dt), 1e-5), 5e-4)
         return [mass_pass(0, self.inertia / lead, coupling, dt**2 / lead), *solving_passes(coupling, radius, tolerance)]

@@ -3,7 +3,7 @@
 state     [plane, row, column]: the planes of the passes, and 1 − I last. The retina begins at the same row and column,
           a multiple of `LANES`.
 mass      from `mass_planes`
-passes    a row for each `Pass`
+passes    a row for each `Pass`, flattened
 profiles  each tick's gaze, from `trace_gaze`
 reaches   how far into the padding each tick computes
 margin    how far the wall, where φ = 0, lies from the retina
@@ -17,10 +17,13 @@ from numpy.typing import NDArray
 
 from attnframe import Map
 from attnframe_wave.lanes import LANES, beside, fma, inlined, kernel, load, splat, store
-from attnframe_wave.passes import MASS
+from attnframe_wave.passes import MASS, SPARE
 from attnframe_wave.source import inhibit, inhibited_mass
 
-BAND_ROWS = 6
+Box = tuple[int, int, int, int]
+"""(top, bottom, left, right), where bottom and right are excluded."""
+
+BAND_ROWS = 8
 # Adding this and taking it off again rounds what is far smaller to zero. A field that spreads from zero would
 # otherwise have a fringe of denormal numbers, which some processors take a hundred times as long over.
 FLUSH = 1e-22
@@ -38,9 +41,9 @@ def evolve(
     blend: float,
     parity: int,
     ticks: int,
-    box: tuple[int, int, int, int],
+    box: Box,
 ) -> None:
-    """Runs `ticks` ticks in place. The result is right within `box`, which is (top, bottom, left, right).
+    """Runs `ticks` ticks in place. The result is right within `box`.
 
     All passes of all ticks travel down the grid together, band by band and each a row behind the last, so that a
     row is fetched into the cache once for all of them.
@@ -59,54 +62,63 @@ def evolve(
                 first = max(front - lag, top - cone, origin - reach)
                 last = min(front - lag + BAND_ROWS, bottom + cone, origin + height + reach)
                 start, stop = max(left - cone, origin - reach) & -LANES, min(right + cone, origin + width + reach)
-                _run_pass(state, mass, passes[index], profiles[tick], blend, swap, (first, last, start, stop))
+                terms = passes[index]
+                target = state[_plane(terms[0], swap)]
+                _weigh(target, state, terms, swap, (first, last, start, stop))
+                if terms[7] == MASS:
+                    band = max(first - origin, 0), min(last - origin, height)
+                    columns = max(start - origin, 0), min(stop - origin, width)
+                    _add_mass(target, state[-1], mass, terms[8], profiles[tick], blend, band + columns)
                 # Whole lanes overshoot the reach, and may cross the wall.
                 if reach + LANES > margin:
-                    target = _plane(passes[index, 0], swap)
                     for row in range(first, last):
-                        state[target, row, origin - margin] = state[target, row, origin + width - 1 + margin] = 0
+                        target[row, origin - margin] = target[row, origin + width - 1 + margin] = 0
 
 
 @inlined
-def _run_pass(
-    state: Map, mass: Map, terms: Map, gaze: Map, blend: float, swap: int, box: tuple[int, int, int, int]
-) -> None:
-    planes, rows, stride = state.shape
-    _, height, mass_stride = mass.shape
-    origin, plane_size = (rows - height) // 2, rows * stride
-    target, main = _plane(terms[0], swap) * plane_size, _plane(terms[1], swap) * plane_size
-    second, third = _plane(terms[2], swap) * plane_size, _plane(terms[3], swap) * plane_size
-    open_shares = (planes - 1) * plane_size
-    own_weight, around_weight = splat(terms[4]), splat(terms[5])
-    second_weight, third_weight = splat(terms[6]), splat(terms[7])
-    takes_mass = terms[3] == MASS
-    first, last, start, stop = box
-    for row in range(first, last):
-        y, line = row - origin, row * stride
-        has_mass = takes_mass and 0 <= y < height
-        mass_width, down = (mass_stride, gaze[1, y]) if has_mass else (0, np.float32(0))
-        cell = line + start
-        before, here = load(state, main + cell - LANES), load(state, main + cell)
-        while cell < line + stop:
-            after = load(state, main + cell + LANES)
-            above, below = load(state, main + cell - stride), load(state, main + cell + stride)
-            value = fma(second_weight, load(state, second + cell), fma(own_weight, here, splat(FLUSH)))
-            x = cell - line - origin
-            if 0 <= x < mass_width:
-                open_share = inhibit(load(state, open_shares + cell), load(gaze, x), down, blend)
-                store(state, open_shares + cell, open_share)
-                value = fma(third_weight, inhibited_mass(mass, y * mass_stride + x, open_share), value)
-            elif not takes_mass:
-                value = fma(third_weight, load(state, third + cell), value)
-            value = fma(around_weight, beside(before, here, after) + (above + below), value)
-            store(state, target + cell, value - splat(FLUSH))
-            before, here, cell = here, after, cell + LANES
+def _weigh(target: Map, state: Map, terms: Map, swap: int, box: Box) -> None:
+    """A pass, without the mass."""
+    around, around_weight = state[_plane(terms[1], swap)], splat(terms[2])
+    first, first_weight = state[_plane(terms[3], swap)], splat(terms[4])
+    second, second_weight = state[_plane(terms[5], swap)], splat(terms[6])
+    third, third_weight = state[_plane(terms[7], swap)], splat(terms[8])
+    has_third = terms[7] != MASS
+    top, bottom, left, right = box
+    stride = target.shape[1]
+    for row in range(top, bottom):
+        cell = row * stride + left
+        behind, here = load(around, cell - LANES), load(around, cell)
+        while cell < row * stride + right:
+            ahead = load(around, cell + LANES)
+            neighbours = beside(behind, here, ahead) + (load(around, cell - stride) + load(around, cell + stride))
+            value = fma(second_weight, load(second, cell), fma(first_weight, load(first, cell), splat(FLUSH)))
+            if has_third:
+                value = fma(third_weight, load(third, cell), value)
+            store(target, cell, fma(around_weight, neighbours, value) - splat(FLUSH))
+            behind, here, cell = here, ahead, cell + LANES
+
+
+@inlined
+def _add_mass(target: Map, open_shares: Map, mass: Map, weight: float, gaze: Map, blend: float, box: Box) -> None:
+    """Moves 1 − I on by a tick, and adds the mass that it leaves. This box is in retina pixels."""
+    rows, stride = target.shape
+    origin = (rows - mass.shape[1]) // 2
+    top, bottom, left, right = box
+    for y in range(top, bottom):
+        x, down = left, gaze[1, np.uintp(y)]
+        while x < right:
+            cell = (origin + y) * stride + origin + x
+            open_share = inhibit(load(open_shares, cell), load(gaze, x), down, blend)
+            store(open_shares, cell, open_share)
+            source = inhibited_mass(mass, y * mass.shape[2] + x, open_share)
+            store(target, cell, fma(splat(weight), source, load(target, cell)))
+            x += LANES
 
 
 @inlined
 def _plane(number: float, swap: int) -> int:
     plane = int(number)
-    return plane ^ swap if plane < 2 else plane
+    return plane ^ swap if 0 <= plane < SPARE else plane
 
 
 @kernel

@@ -12,7 +12,8 @@ from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, tra
 from attnframe_wave.stencil import evolve, preview
 from attnframe_wave.wall import margin_px
 
-PASSES_AT_ONCE = 8
+MOST_TICKS_WAITING = 8
+MOST_PASSES_WAITING = 21
 WINDOW_RADIUS_PX = LANES // 2 - 1
 
 
@@ -75,12 +76,13 @@ class WaveField(Field):
 
     def _allocate(self, dt: float) -> None:
         passes = self._scheme.passes(self._view, dt)
-        ticks = max(PASSES_AT_ONCE // len(passes), 1)
+        ticks = min(max(MOST_PASSES_WAITING // len(passes), 1), MOST_TICKS_WAITING)
+        # An odd number of cache lines to a row, and a spare row, keep rows and planes out of each other's cache sets.
         stride = whole_lanes(self._width + 2 * self._origin) | LANES
         shape = (plane_count(passes) + 1, self._height + 2 * self._origin + 1, stride)
         self._state, self._scratch = aligned_zeros(*shape), aligned_zeros(*shape)
         self._state[-1] = 1
-        self._passes = np.array(passes, np.float32)
+        self._passes = np.array([np.hstack(each) for each in passes], np.float32)
         self._profiles = gaze_profiles(self._view, ticks)
         self._reaches = np.zeros(ticks, np.int64)
         self._window = aligned_zeros(2 * WINDOW_RADIUS_PX + 1, LANES)
