@@ -46,7 +46,7 @@ class Job:
 
     def leave_out_fitted(self, include: bool) -> None:
         """A score on the stimuli that a model was fitted on says nothing about how it does on others."""
-        fitted = {label: digests for label, each in self._pipelines.items() if (digests := each.fitted_on)}
+        fitted = {label: each.fitted_on for label, each in self._pipelines.items() if each.fitted_on}
         digests = {name: self._viewings[name].stimulus.digest for name in self._chosen} if fitted else {}
         culprits = ", ".join(label for label, own in fitted.items() if not own.isdisjoint(digests.values()))
         seen = [name for name, digest in digests.items() if any(digest in own for own in fitted.values())]

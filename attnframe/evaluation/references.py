@@ -105,10 +105,10 @@ def center_row(truth: GroundTruth, observers: int, seed: int, with_density: bool
     humans = truth.humans.scanpaths
     scanpaths = [humans[each].copy() for each in np.resize(rng.permutation(len(humans)), observers)]
     for scanpath in scanpaths:
-        undrawn = np.ones(len(scanpath), dtype=bool)
-        while undrawn.any():
-            scanpath[undrawn, :ONSET] = rng.normal((size - 1) / 2, CENTER_SIGMA_SHARE * size, (undrawn.sum(), 2))
-            undrawn = ((scanpath[:, :ONSET] < 0) | (scanpath[:, :ONSET] >= size)).any(axis=1)
+        points = scanpath[:, :ONSET]
+        points[:] = -1
+        while len(off := np.flatnonzero(((points < 0) | (points >= size)).any(axis=1))):
+            points[off] = rng.normal((size - 1) / 2, CENTER_SIGMA_SHARE * size, (len(off), 2))
     # The humans' scanpaths are under the protocol already, and must not lose a second fixation.
     return Center(scanpaths, has_onsets=False, with_density=with_density)
 

@@ -6,15 +6,13 @@ import functools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from attnframe.errors import PluginError, UsageError, suggest
 from attnframe.evaluation.behavior import BEHAVIOR
 from attnframe.evaluation.protocols import Protocol
 from attnframe.metrics.kinds import Better, DensityMetric, MapMetric, Metric, ScanpathMetric
 from attnframe.registry import Registry
-
-Kind = TypeVar("Kind", bound=Metric)
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Selection:
     headline: list[str]
     """Those that figures show: the ones asked for by name, or else the protocol's and the plugins'."""
 
-    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+    def of_kind(self, kind: type) -> list[Any]:
         return [metric for metric in dict.fromkeys(self.scores.values()) if isinstance(metric, kind)]
 
     def better(self, score: str) -> Better:

@@ -23,7 +23,7 @@ Values = NDArray[np.float64]
 
 EPSILON = 2.0**-52
 EMD_CELL_PX = 32
-_BORJI_THRESHOLDS = 0.1 * np.arange(10, -1, -1)
+_BORJI_THRESHOLDS: Values = 0.1 * np.arange(10, -1, -1, dtype=np.float64)
 
 
 class SaliencyMap:

@@ -87,17 +87,17 @@ def scanmatch_pairs(
     if threshold <= 0 or gap > 0 or bin_s < 0:
         raise UsageError("ScanMatch needs threshold > 0, gap <= 0 and bin_s >= 0.")
     symbols, spans = _cells(np.floor(pairs.fixations[:, :ONSET]), size, grid), pairs.spans
-    untimed = np.zeros(len(pairs), dtype=bool)
+    untimed = np.zeros(len(pairs), dtype=np.int64)
     if bin_s:
         durations_s = pairs.fixations[:, DURATION]
-        untimed = (_span_lengths(_running_total(np.isnan(durations_s))[spans]) > 0).any(axis=1)
+        untimed = _span_lengths(_running_total(np.isnan(durations_s))[spans]).sum(axis=1)
         # The margin keeps 0.175 s from becoming 174 ms.
         whole_ms = np.floor(np.nan_to_num(durations_s) * 1000 + 1e-6)
         repeats = np.rint(whole_ms / round(bin_s * 1000, 6)).astype(np.int64)
         symbols, spans = np.repeat(symbols, repeats), _running_total(repeats)[spans]
     totals = alignment_scores(symbols, spans, threshold - _cell_distances(*grid), float(gap))
     lengths = _span_lengths(spans)
-    return _ratio(totals, threshold * lengths.max(axis=1) * (lengths.all(axis=1) & ~untimed))
+    return _ratio(totals, threshold * lengths.max(axis=1) * (lengths.all(axis=1) & (untimed == 0)))
 
 
 def string_edit(a: ArrayLike, b: ArrayLike, size: Size, grid: Size = (5, 5)) -> float:
@@ -159,7 +159,8 @@ def _cells(points: NDArray[np.float64], size: Size, grid: Size) -> NDArray[np.in
     if min(*size, *grid) < 1:
         raise UsageError(f"The size {size} and the grid {grid} must each be a positive (width, height).")
     inside = np.clip(points, 0, np.nextafter(size, 0))
-    return np.minimum(inside * grid // size, np.subtract(grid, 1)).astype(np.int64) @ [1, grid[0]]
+    columns, rows = np.minimum(inside * grid // size, np.subtract(grid, 1)).astype(np.int64).T
+    return rows * grid[0] + columns
 
 
 @functools.lru_cache(maxsize=4)

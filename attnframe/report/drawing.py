@@ -25,7 +25,7 @@ INK, FAINT = "#1c2026", "#e4e7eb"
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
 _PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#8c6d31")
 _REFERENCE_COLORS = {HUMAN: INK, CENTER: "#7b828c", OTHER_IMAGE: "#aab0b8"}
-DASHES = {CENTER: "--", OTHER_IMAGE: ":"}
+DASHES: dict[str, Any] = {CENTER: "--", OTHER_IMAGE: ":"}
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,

@@ -103,9 +103,8 @@ def _groups(sheet: Sheet) -> list[Group]:
         is_best = name not in metric.part_names
         if metric.parts:
             heading = name.removeprefix(f"{metric.name}_").removesuffix("_best" * is_best)
-            columns.setdefault((metric.title or metric.name) + ", against the best-matching human" * is_best, {})[
-                name
-            ] = heading
+            title = (metric.title or metric.name) + ", against the best-matching human" * is_best
+            columns.setdefault(title, {})[name] = heading
         else:
             columns.setdefault(_kind(metric), {})[name] = name
     return [
