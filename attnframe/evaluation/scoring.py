@@ -99,15 +99,16 @@ def score_scanpaths(
     protocol: str | Protocol = "standard",
     metrics: Sequence[str] = ("scanmatch",),
     plugins: Sequence[Any] = (),
+    elsewhere: Elsewhere | None = None,
 ) -> dict[str, float]:
     """One stimulus's scores as `compare` gives them, with the measures of `BEHAVIOR`. NaN is undefined.
 
-    `scanpaths` are a model's, as it made them; None gives the human row. Metrics that need the other stimuli
-    (`auc_shuffled`, `information_gain`) are undefined here.
+    `scanpaths` are a model's, as it made them; None gives the human row. `auc_shuffled` and `information_gain` need
+    the human gaze `elsewhere`.
     """
     protocol = find_protocol(protocol)
     prediction = None if scanpaths is None else Prediction(list(scanpaths))
-    return _values(GroundTruth.of(viewing, protocol, starts_at_center), prediction, metrics, plugins)
+    return _values(GroundTruth.of(viewing, protocol, starts_at_center), prediction, metrics, plugins, elsewhere)
 
 
 def score_result(
@@ -119,17 +120,22 @@ def score_result(
     protocol: str | Protocol = "standard",
     metrics: Sequence[str] = ("scanmatch",),
     plugins: Sequence[Any] = (),
+    elsewhere: Elsewhere | None = None,
 ) -> dict[str, float]:
     """As `score_scanpaths`, with the map that the spec defines, and with the density of `pipeline` if it has one."""
     truth = GroundTruth.of(viewing, find_protocol(protocol), starts_at_center, result.duration_s)
-    return _values(truth, simulated(result, pipeline), metrics, plugins)
+    return _values(truth, simulated(result, pipeline), metrics, plugins, elsewhere)
 
 
 def _values(
-    truth: GroundTruth, prediction: Prediction | None, metrics: Sequence[str], plugins: Sequence[Any]
+    truth: GroundTruth,
+    prediction: Prediction | None,
+    metrics: Sequence[str],
+    plugins: Sequence[Any],
+    elsewhere: Elsewhere | None,
 ) -> dict[str, float]:
     selection = select_metrics(metrics, truth.protocol, plugins)
-    tallies = _tallies(truth, prediction, selection, MapScorer(truth, None, selection.of_kind(MapMetric)))
+    tallies = _tallies(truth, prediction, selection, MapScorer(truth, elsewhere, selection.of_kind(MapMetric)))
     return dict.fromkeys(selection.scores, math.nan) | {name: tally.value for name, tally in tallies.items()}
 
 

@@ -10,7 +10,7 @@ from attnframe.metrics.kinds import DensityMetric, MapCase, MapMetric, Metric, S
 from attnframe.metrics.pairs import Pairs, Scores
 from attnframe.view import Point
 
-EMD_MAX_CELLS_ACROSS = 40
+EMD_MAX_CELLS_ACROSS = 32
 PHUSELAB_RADIUS_PX = 34
 
 
