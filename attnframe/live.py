@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from attnframe.engine.observer import Observer
+from attnframe.engine.observer import Cast, Observer
 from attnframe.engine.scene import Scene
 from attnframe.errors import InputError, UsageError
 from attnframe.limits import MAX_DURATION_S
@@ -48,7 +48,7 @@ class Live:
     def __init__(self, spec: Spec, view: View, seed: int, observer: int) -> None:
         self.view = view
         self._scene = Scene(spec, view)
-        self._observer = Observer(spec, view, self._scene.sources, seed, observer)
+        self._observer = Cast(spec, view, self._scene.sources, seed).observer(observer)
         self._continuous = spec.gaze.continuous
         self._origin_s: float | None = None
         self._finished = False

@@ -5,20 +5,21 @@ from __future__ import annotations
 import functools
 import hashlib
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 
 from attnframe.errors import AttnframeError, PluginError, describe_exception
 from attnframe.files import digest_of, file_digest
-from attnframe.reads import unwatched, watching
+from attnframe.reads import Reads, watching
 from attnframe.registry import origin
 from attnframe.stages import Stage
 from attnframe.view import View
+
+Value = TypeVar("Value")
 
 # A stage may read a file once and keep it, so what its first call read counts for its later calls too.
 _first_reads: dict[tuple[type, str], dict[str, str]] = {}
@@ -40,24 +41,37 @@ class Sources:
         self.complete &= other.complete
 
 
-@contextmanager
-def calling(stage: Stage, view: View, sources: Sources) -> Iterator[None]:
-    """Around a call into a stage: notes the files that it reads, and names it if it raises."""
-    try:
-        if type(stage).files is not Stage.files and stage.files(view) is not None:
-            yield
-            return
-        with watching() as reads:
-            yield
-    except AttnframeError:
-        raise
-    except Exception as error:
-        raise fault(stage, view, f"raised {describe_exception(error)}") from error
-    read = {str(path): file_digest(path) for path in (reads.files | set(_paths_in(stage))) - reads.written}
-    first = _first_reads.setdefault((type(stage), repr(stage)), read)
-    first |= {path: read[path] for path in first.keys() & read.keys()}
-    opened_data = any(path.suffix != ".py" for path in reads.files)
-    sources.include(Sources(first | read, complete=opened_data or not reads.looked_up))
+class Caller:
+    """Makes the calls into one stage on one stimulus: notes the files that it reads, and names it if it raises."""
+
+    def __init__(self, stage: Stage, view: View, sources: Sources) -> None:
+        self.stage, self.view, self.sources = stage, view, sources
+        self._seen: set[Path] = set()
+        self._watched = self._called = self._opened_data = False
+        self.declared = self(lambda: None if (files := stage.files(view)) is None else [Path(each) for each in files])
+        self._watched = self.declared is None
+
+    def __call__(self, method: Callable[..., Value], *arguments: Any) -> Value:
+        try:
+            with watching() as reads:
+                value = method(*arguments)
+        except AttnframeError:
+            raise
+        except Exception as error:
+            raise fault(self.stage, self.view, f"raised {describe_exception(error)}") from error
+        if self._watched and (not self._called or reads.files or reads.looked_up):
+            self._note(reads)
+        return value
+
+    def _note(self, reads: Reads) -> None:
+        paths = (reads.files | set(_paths_in(self.stage))) - reads.written - self._seen
+        self._seen |= paths | reads.written
+        read = {str(path): file_digest(path) for path in paths}
+        first = _first_reads.setdefault((type(self.stage), repr(self.stage)), read)
+        first |= {path: read[path] for path in first.keys() & read.keys()}
+        self._called = True
+        self._opened_data |= any(path.suffix != ".py" for path in reads.files)
+        self.sources.include(Sources(first | read, complete=self._opened_data or not reads.looked_up))
 
 
 def fault(stage: Stage, view: View, what: str) -> PluginError:
@@ -66,9 +80,8 @@ def fault(stage: Stage, view: View, what: str) -> PluginError:
 
 def stage_key(stage: Stage, view: View) -> str:
     """A hash of a stage's code and of the files that it declares for this stimulus."""
-    with calling(stage, view, Sources()), unwatched():
-        declared = [file_digest(Path(path)) for path in stage.files(view) or ()]
-    return digest_of(code_digest(type(stage)), declared)
+    declared = Caller(stage, view, Sources()).declared
+    return digest_of(code_digest(type(stage)), [file_digest(path) for path in declared or ()])
 
 
 def code_digest(stage: type[Stage]) -> str:

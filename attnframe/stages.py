@@ -145,6 +145,10 @@ class FixationExtractor(Stage):
         """Why this cannot read that integrator's trace, and what to use. None if it can."""
         return None
 
+    def for_gaze(self, gaze: GazeIntegrator) -> FixationExtractor:
+        """This extractor as it reads that integrator's trace. The engine starts the one that this returns."""
+        return self
+
     @abstractmethod
     def start(self, view: View) -> Detector:
         """The detector for one observer's trace."""

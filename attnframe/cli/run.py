@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,12 +77,16 @@ def summarize(done: Run) -> None:
                 typer.echo(f"{title + ':':<13}{done.folder / name}")
     if done.superseded:
         typer.echo(f"An input, a plugin or attnframe has changed. The earlier table is kept in {done.superseded}.")
-    if done.failures:
-        debugging = os.environ.get("ATTNFRAME_DEBUG")
-        for name, message in list(done.failures.items())[:_FAILURES_SHOWN]:
-            typer.echo(f"Failed: {message}" + (f"\n{done.tracebacks[name]}" if debugging else ""), err=True)
-        total = len(done.failures) + len(done.results)
-        typer.echo(f"{len(done.failures)} of {total} failed; {done.folder / MANIFEST} lists them.", err=True)
-        if not debugging and any("PluginError" in text for text in done.tracebacks.values()):
-            typer.echo(TRACEBACK_HINT, err=True)
-        raise typer.Exit(1)
+    exit_on_failures(done.failures, done.tracebacks, len(done.results), f"{done.folder / MANIFEST} lists them")
+
+
+def exit_on_failures(failures: Mapping[str, str], tracebacks: Mapping[str, str], succeeded: int, where: str) -> None:
+    if not failures:
+        return
+    debugging = os.environ.get("ATTNFRAME_DEBUG")
+    for name, message in list(failures.items())[:_FAILURES_SHOWN]:
+        typer.echo(f"Failed: {message}" + (f"\n{tracebacks.get(name, '')}" if debugging else ""), err=True)
+    typer.echo(f"{len(failures)} of {len(failures) + succeeded} failed; {where}.", err=True)
+    if not debugging and any("PluginError" in text for text in tracebacks.values()):
+        typer.echo(TRACEBACK_HINT, err=True)
+    raise typer.Exit(1)

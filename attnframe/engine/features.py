@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from attnframe.files import cache_dir, digest_of
 from attnframe.frame import Frame
 from attnframe.maps import Map, blur, resample
-from attnframe.provenance import Sources, calling, fault, stage_key
+from attnframe.provenance import Caller, Sources, fault, stage_key
 from attnframe.records import Record
 from attnframe.stages import FeatureProducer
 from attnframe.view import View
@@ -22,10 +22,10 @@ PHOTO_MEAN_GRADIENT = 0.04
 _APPLIED_AFTERWARDS = set(FeatureProducer.model_fields)
 
 
-def compute_map(feature: FeatureProducer, frame: Frame, sources: Sources, content: str | None = None) -> NDArray[Any]:
+def compute_map(feature: FeatureProducer, frame: Frame, caller: Caller, content: str | None = None) -> NDArray[Any]:
     """A feature's checked raw map. `content`, the digest of a still, allows the disk cache."""
     if content is None or not feature.cached or feature.time_varying:
-        return _computed(feature, frame, sources)
+        return _computed(feature, frame, caller)
     view = frame.view
     seen = (view.name, view.file, view.retina, view.pixels_per_degree) if feature.depends_on_view else None
     parameters = feature.model_dump(mode="json", exclude=_APPLIED_AFTERWARDS)
@@ -34,11 +34,11 @@ def compute_map(feature: FeatureProducer, frame: Frame, sources: Sources, conten
     record = Record.load(path, key)
     if record is None:
         own = Sources()
-        record = Record(key, own, {"map": _computed(feature, frame, own)})
+        record = Record(key, own, {"map": _computed(feature, frame, Caller(feature, view, own))})
         # A cache that cannot be written costs time, and nothing else.
         with contextlib.suppress(OSError):
             record.save(path)
-    sources.include(record.sources)
+    caller.sources.include(record.sources)
     return record.arrays["map"]
 
 
@@ -93,9 +93,8 @@ def _without_scale(raw: NDArray[Any], peak: float) -> NDArray[np.float64]:
     return bits.view(np.float64)
 
 
-def _computed(feature: FeatureProducer, frame: Frame, sources: Sources) -> NDArray[Any]:
-    with calling(feature, frame.view, sources):
-        values = feature.compute(frame)
+def _computed(feature: FeatureProducer, frame: Frame, caller: Caller) -> NDArray[Any]:
+    values = caller(feature.compute, frame)
     if problem := map_problem(values):
         raise fault(feature, frame.view, f"returned {problem}.")
     return values

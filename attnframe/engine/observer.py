@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import math
 import unicodedata
@@ -13,11 +14,11 @@ from numpy.typing import NDArray
 
 from attnframe.errors import AttnframeError, describe_exception
 from attnframe.mass import Mass
-from attnframe.provenance import Sources, calling, fault
+from attnframe.provenance import Caller, Sources, fault
 from attnframe.scanpath import Fixation
 from attnframe.spec.model import Spec
 from attnframe.stages import Stage
-from attnframe.states import Field, Sample
+from attnframe.states import Detector, Field, Gaze, Sample
 from attnframe.view import Point, View
 
 TraceSink = Callable[[int, list[Sample]], None]
@@ -31,6 +32,31 @@ def observer_rng(seed: int, stimulus_name: str, observer: int) -> np.random.Gene
     return np.random.default_rng(int.from_bytes(entropy[:16]))
 
 
+class Cast:
+    """Makes the observers of one stimulus."""
+
+    def __init__(self, spec: Spec, view: View, sources: Sources, seed: int, trace: TraceSink | None = None) -> None:
+        self._spec, self._view, self._seed, self._trace = spec, view, seed, trace
+        self._solver, self._integrator, self._extractor = (
+            Caller(stage, view, sources) for stage in (spec.potential, spec.gaze, spec.fixations)
+        )
+
+    def batch(self, size: int) -> Sequence[Field] | None:
+        return self._solver(self._spec.potential.start_batch, self._view, size)
+
+    def observer(self, number: int, field: Field | None = None) -> Observer:
+        spec, view = self._spec, self._view
+        rng = observer_rng(self._seed, view.name, number)
+        return Observer(
+            spec,
+            view,
+            field or self._solver(spec.potential.start, view),
+            self._integrator(spec.gaze.start, view, rng, 1 / spec.ticks_per_s),
+            self._extractor(lambda: spec.fixations.for_gaze(spec.gaze).start(view)),
+            functools.partial(self._trace, number) if self._trace else None,
+        )
+
+
 class Observer:
     """A field, a gaze and a detector on one clock of whole ticks.
 
@@ -41,24 +67,18 @@ class Observer:
         self,
         spec: Spec,
         view: View,
-        sources: Sources,
-        seed: int,
-        number: int,
-        field: Field | None = None,
-        trace: TraceSink | None = None,
+        field: Field,
+        gaze: Gaze,
+        detector: Detector,
+        trace: Callable[[list[Sample]], None] | None,
     ) -> None:
         self.rate_hz = spec.ticks_per_s
-        with calling(spec.potential, view, sources):
-            self.field = field or spec.potential.start(view)
-        with calling(spec.gaze, view, sources):
-            self._gaze = spec.gaze.start(view, observer_rng(seed, view.name, number), 1 / self.rate_hz)
-        with calling(spec.fixations, view, sources):
-            self._detector = spec.fixations.start(view)
+        self.field, self._gaze, self._detector = field, gaze, detector
         self.tick = 0
         self.due = 0
         self.xy: Point = view.center
         self.fixations: list[Fixation] = []
-        self._spec, self._view, self._number, self._trace = spec, view, number, trace
+        self._spec, self._view, self._trace = spec, view, trace
         self._samples: list[Sample] = []
         self._memoryless, self._fused = spec.potential.memoryless, spec.potential.fuses_inhibition
         self._edges = view.retina[0] - 0.5, view.retina[1] - 0.5
@@ -139,7 +159,7 @@ class Observer:
         if samples:
             self._collect(self._detector.feed, samples)
             if self._trace:
-                self._trace(self._number, [(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
+                self._trace([(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
 
     def finish(self, end_s: float) -> None:
         self.detect()
@@ -168,8 +188,10 @@ class Observer:
 
     def check_potential(self) -> None:
         solver = self._spec.potential
-        with calling(solver, self._view, Sources()):
+        try:
             values = np.asarray(self.field.map())
+        except Exception as error:
+            self._blame(solver, error)
         if values.shape != self._view.shape:
             raise fault(solver, self._view, f"gave a map of shape {values.shape} on a retina of {self._view.shape}.")
         if not np.isfinite(values).all():

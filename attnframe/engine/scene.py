@@ -14,7 +14,7 @@ from attnframe.errors import InputError, suggest
 from attnframe.frame import Frame
 from attnframe.maps import Map, Pixels
 from attnframe.mass import Mass
-from attnframe.provenance import Sources, calling, fault
+from attnframe.provenance import Caller, Sources, fault
 from attnframe.spec.model import Spec
 from attnframe.stages import FeatureProducer
 from attnframe.stimuli import Stimulus
@@ -45,6 +45,8 @@ class Scene:
         self.time_s = 0.0
         self._spec = spec
         self._features = spec.weighed_features
+        self._callers = {name: Caller(feature, view, self.sources) for name, feature in self._features.items()}
+        self._call_assembler = Caller(spec.mass, view, self.sources)
         self._due_s = dict.fromkeys(self._features, 0.0)
         self._interval_s = DEFAULT_INTERVAL_S
         self._change_s = math.inf
@@ -103,7 +105,7 @@ class Scene:
             feature = self._features[name]
             if self.time_s >= self._due_s[name] - 1e-6:
                 self.maps[name] = finish_map(
-                    feature, compute_map(feature, self.frame, self.sources, content), self.view
+                    feature, compute_map(feature, self.frame, self._callers[name], content), self.view
                 )
                 self._due_s[name] = _next_due_s(feature, self.time_s)
         self._assemble()
@@ -117,9 +119,8 @@ class Scene:
 
     def _assemble(self) -> None:
         assembler = self._spec.mass
-        with calling(assembler, self.view, self.sources):
-            self.mass = assembler.assemble(self.maps, self.time_s)
-            self._change_s = assembler.next_change_s(self.time_s)
+        self.mass = self._call_assembler(assembler.assemble, self.maps, self.time_s)
+        self._change_s = self._call_assembler(assembler.next_change_s, self.time_s)
         if problem := _mass_problem(self.mass, self.view):
             raise fault(assembler, self.view, f"returned {problem}.")
         if not self._change_s > self.time_s:

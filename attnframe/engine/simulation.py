@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from attnframe import progress
 from attnframe.engine import threads
-from attnframe.engine.observer import Observer, TraceSink
+from attnframe.engine.observer import Cast, Observer, TraceSink
 from attnframe.engine.scene import Scene, Span
 from attnframe.errors import InputError
 from attnframe.limits import MAX_LIVE_FIELD_CELLS
 from attnframe.maps import Map
-from attnframe.provenance import Sources, calling
+from attnframe.provenance import Sources
 from attnframe.scanpath import Scanpath, as_scanpath
 from attnframe.spec.model import Spec
 from attnframe.stimuli import Stimulus
@@ -55,16 +55,12 @@ def simulate(spec: Spec, stimulus: Stimulus, view: View, seed: int, trace: Trace
         together = min(thread_count, most) if view.device == "cpu" else most
 
     scanpaths = []
-    sources = Sources()
+    cast = Cast(spec, view, sources := Sources(), seed, trace)
     with threads.mapper(thread_count) as spread:
         for start in range(0, spec.observers, together):
             numbers = range(start, min(start + together, spec.observers))
-            with calling(spec.potential, view, sources):
-                batch = spec.potential.start_batch(view, len(numbers))
-            observers = [
-                Observer(spec, view, sources, seed, number, batch[index] if batch else None, trace)
-                for index, number in enumerate(numbers)
-            ]
+            batch = cast.batch(len(numbers))
+            observers = [cast.observer(number, batch[number - start] if batch else None) for number in numbers]
             for span in spans:
                 _advance(observers, span, None if batch else spread)
                 if stimulus.is_video:
@@ -82,7 +78,7 @@ def replay(
     """Holds each observer to a scanpath, and gives the model's density just before every fixation but the first."""
     scene = Scene(spec, view)
     _check_memory(view, len(scanpaths))
-    observers = [Observer(spec, view, scene.sources, 0, number) for number in range(len(scanpaths))]
+    observers = list(map(Cast(spec, view, scene.sources, seed=0).observer, range(len(scanpaths))))
     upcoming = [0] * len(scanpaths)
 
     def follow(span: Span, beyond: bool = False) -> Iterator[tuple[int, int, NDArray[Any]]]:

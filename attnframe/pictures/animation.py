@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from attnframe.engine.observer import Observer
+from attnframe.engine.observer import Cast
 from attnframe.engine.scene import Scene
 from attnframe.errors import InputError
 from attnframe.maps import Pixels
@@ -51,7 +51,7 @@ def _frames(spec: Spec, result: Result, seed: int) -> Iterator[Pixels]:
     """Simulates observer 0 again, since no run keeps its fields."""
     view = result.view
     scene = Scene(spec, view)
-    observer = Observer(spec, view, scene.sources, seed, 0)
+    observer = Cast(spec, view, scene.sources, seed).observer(0)
     size = panel_size(view.size, 400)
     inhibition = np.zeros(view.shape, np.float32)
     trail: deque[list[int]] = deque(maxlen=_TRAIL_FRAMES)

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.engine.observer import Observer
+from attnframe.engine.observer import Cast, Observer
 from attnframe.engine.scene import Scene
 from attnframe.errors import AttnframeError
 from attnframe.mass import Inhibition
 from attnframe.pictures.canvas import encode
 from attnframe.pipeline import Pipeline, load
-from attnframe.provenance import Sources, calling, fault
+from attnframe.provenance import Caller, Sources, fault
 from attnframe.samples import sample_photo
 from attnframe.scanpath import as_scanpath
 from attnframe.stages import FixationExtractor, MassAssembler, Stage
@@ -96,7 +96,7 @@ def _observe(pipeline: Pipeline, stimulus: Stimulus, pieces: int) -> list[NDArra
     """All that each stage gives on a clip of two frames. `pieces` cuts the trace differently for the detector."""
     view = pipeline.view(stimulus)
     scene = Scene(pipeline.spec, view)
-    observer = Observer(pipeline.spec, view, scene.sources, seed=0, number=0)
+    observer = Cast(pipeline.spec, view, scene.sources, seed=0).observer(0)
     picture = stimulus.picture()
     seen: list[NDArray[Any]] = []
     for pixels, until_s in ((picture, 0.3), (np.roll(picture, 2, axis=1), 0.6)):
@@ -117,8 +117,7 @@ def _observe(pipeline: Pipeline, stimulus: Stimulus, pieces: int) -> list[NDArra
 
 def _check_patch(solver: Stage, observer: Observer, view: View, radius: int = 2) -> None:
     x, y = (round(position) for position in observer.xy)
-    with calling(solver, view, Sources()):
-        values, left, top = observer.field.patch(*observer.xy, radius)
-        rows, columns = values.shape
+    values, left, top = Caller(solver, view, Sources())(observer.field.patch, *observer.xy, radius)
+    rows, columns = values.shape
     if not (left + radius <= x < left + columns - radius and top + radius <= y < top + rows - radius):
         raise fault(solver, view, f"gave a patch that does not hold {radius} pixels on each side of ({x}, {y}).")
