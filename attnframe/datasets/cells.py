@@ -7,17 +7,17 @@ import difflib
 import io
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import polars as pl
 
 from attnframe.datasets.settings import TableFormat
 from attnframe.errors import InputError
+from attnframe.files import decode
 
 LABELS = ("stimulus", "observer", "trial")
 TIMES = ("onset", "duration", "end")
@@ -27,6 +27,7 @@ SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
 MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
 DELIMITERS = ",;\t| "
 MAX_TITLE_LINES = 100
+ROWS_IN_A_BATCH = 5000
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,18 @@ class Cells:
 def read_cells(path: Path, table: TableFormat) -> Cells:
     """Labels as text and numbers as floats, with times in seconds. A number that is missing is null."""
     try:
-        text = str(charset_normalizer.from_path(path).best() or "")
+        text = decode(path.read_bytes()) or ""
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     try:
         header, rows = _find_header(path, text, table)
         positions = _find_columns(path, header, table)
-        lines, picked = _pick(path, header, rows, itemgetter(*positions.values()))
+        batches = list(_batches(_data_rows(path, header, rows), positions))
     except csv.Error as error:
         raise InputError(f"{path} is not a whole table: {error}. Look for a quotation mark left open.") from None
-    if not picked:
+    if not batches:
         raise InputError(f"{path} has no row below its headings.")
-    columns = {role: [row[place] for row in picked] for place, role in enumerate(positions)}
-    frame = pl.DataFrame(columns).with_columns(pl.all().str.strip_chars(), line=pl.Series(lines))
+    frame = pl.concat(batches).with_columns(pl.col(pl.String).str.strip_chars("\0").str.strip_chars())
     cells = Cells(path, frame, {role: header[position].strip() for role, position in positions.items()})
     return Cells(path, _with_numbers(cells, table), cells.headings)
 
@@ -78,10 +78,10 @@ def _spellings(role: str, table: TableFormat) -> list[str]:
 def _find_header(path: Path, text: str, table: TableFormat) -> tuple[list[str], Any]:
     """The first line that names most of the required columns, and a `csv.reader` of the rest."""
     required = [set(_spellings(role, table)) for role in REQUIRED]
-    stream = io.StringIO(text, newline=None)
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
     top = list(islice(stream, MAX_TITLE_LINES))
     if not "".join(top).strip():
-        raise InputError(f"{path} is empty, or is not text. Save the table as CSV.")
+        raise InputError(f"{path} is empty, or is not text. Save the table as CSV in UTF-8.")
 
     def named(candidate: tuple[int, str]) -> int:
         cells = next(csv.reader([top[candidate[0]]], delimiter=candidate[1], skipinitialspace=True), [])
@@ -95,8 +95,9 @@ def _find_header(path: Path, text: str, table: TableFormat) -> tuple[list[str], 
             f"{path} has no line of headings that names {', '.join(REQUIRED)}. It begins: {top[0].strip()[:200]!r}. "
             + _how_to_map(text)
         )
-    stream.seek(0)
-    rows = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+    # Titles become blank lines, which keeps the count. Without `strict`, an open quotation mark swallows rows.
+    lines = chain(["\n"] * line, top[line:], stream)
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     return next(row for row in rows if rows.line_num > line), rows
 
 
@@ -132,38 +133,42 @@ def _find_columns(path: Path, header: list[str], table: TableFormat) -> dict[str
     return positions
 
 
-def _pick(path: Path, header: list[str], rows: Any, pick: Any) -> tuple[list[int], list[tuple[str, ...]]]:
-    """The wanted cells of each row of data, and its line."""
+def _data_rows(path: Path, header: list[str], rows: Any) -> Iterator[list[Any]]:
+    """Each row with its line appended, but for blank ones and the headings that joining several files repeats."""
     width = max(position for position, heading in enumerate(header, 1) if heading.strip())
-    lines, picked = [], []
-    for row in _data_rows(rows, header):
+    for row in rows:
+        if row == header or not "".join(row).strip():
+            continue
         if len(row) < width or (len(row) > len(header) and "".join(row[len(header) :]).strip()):
             raise InputError(
-                f"{path}, line {rows.line_num}: {len(row)} cells stand under {width} headings: {row[:12]}. "
+                f"{path}, line {rows.line_num}: {width} headings, but cells for {len(row)}: {row[:12]}. "
                 "Mend or remove the line. If it is the last, the file may have been cut off."
             )
-        lines.append(rows.line_num)
-        picked.append(pick(row))
-    return lines, picked
+        row.append(rows.line_num)
+        yield row
 
 
-def _data_rows(rows: Iterator[list[str]], header: list[str]) -> Iterator[list[str]]:
-    """Without blank lines, and without the headings that joining several files repeats."""
-    return (row for row in rows if row != header and "".join(row).strip())
+def _batches(rows: Iterator[list[Any]], positions: Mapping[str, int]) -> Iterator[pl.DataFrame]:
+    """As Python strings, a whole table would take ten times the memory."""
+    picked = map(itemgetter(*positions.values(), -1), rows)
+    while batch := list(islice(picked, ROWS_IN_A_BATCH)):
+        yield pl.DataFrame(dict(zip([*positions, "line"], zip(*batch, strict=True), strict=True)))
 
 
 def _with_numbers(cells: Cells, table: TableFormat) -> pl.DataFrame:
     roles = [role for role in NUMBERS if role in cells.headings]
+    typeset = pl.col(roles).str.normalize("NFKC").str.replace("−", "-", literal=True)
+    cells = replace(cells, frame=cells.frame.with_columns(typeset.str.replace_all(r"(\d)[ '’](\d{3})\b", "$1$2")))
     decimal = table.decimal or _decimal_mark(cells, roles)
     grouping = "," if decimal == "." else "."
     numbers = {}
     for role in roles:
-        text = pl.col(role).str.replace("−", "-", literal=True)
+        text = pl.col(role)
         ungrouped = pl.when(text.str.contains(_grouped(grouping))).then(text.str.replace_all(f"[{grouping}]", ""))
-        readable = ungrouped.when(~text.str.contains(grouping, literal=True)).then(text)
-        number = readable.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_nan(None)
-        is_missing = text.str.to_lowercase().is_in(MISSING)
-        cells.refuse(~number.is_finite().fill_null(is_missing), f"'{{{role}}}' is not a number, as {role} must be.")
+        readable = ungrouped.when(~text.str.contains(grouping, literal=True)).then(text).str.replace(",", ".")
+        number = cells.frame.select(readable.cast(pl.Float64, strict=False).fill_nan(None)).to_series()
+        unread = replace(cells, frame=cells.frame.filter(~number.is_finite().fill_null(False)))
+        unread.refuse(~text.str.to_lowercase().is_in(MISSING), f"'{{{role}}}' is not a number, as {role} must be.")
         numbers[role] = number * _seconds(cells, role, table) if role in TIMES else number
     return cells.frame.with_columns(**numbers)
 

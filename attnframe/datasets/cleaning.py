@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -36,7 +35,7 @@ class Cleaner:
 
     def clean(self, trials: Sequence[Trial], size: Size, duration_s: float) -> list[Trial]:
         """The trials with all onsets known, and only the fixations that were on the image while it was shown."""
-        cleaned = [replace(trial, scanpath=self._clean(trial.scanpath, size, duration_s)) for trial in trials]
+        cleaned = [Trial(each.observer, each.trial, self._clean(each.scanpath, size, duration_s)) for each in trials]
         kept = [trial for trial in cleaned if len(trial.scanpath)]
         self._counts[EMPTY] += len(cleaned) - len(kept)
         return kept
@@ -59,7 +58,7 @@ class Cleaner:
         if np.isnan(onsets_s).any():
             onsets_s[:] = _filled_onsets(onsets_s, durations_s, duration_s, self.starts_at_center)
             self._counts[SPREAD] += 1
-        on_image = ((points >= 0) & (points < size)).all(axis=1)
+        on_image = np.logical_and(*((points >= 0) & (points < size)).T)
         if self.starts_at_center and not on_image[0]:
             # Protocols drop the first fixation as forced. Without this one they would drop a real one.
             points[0], on_image[0] = (np.array(size) - 1) / 2, True

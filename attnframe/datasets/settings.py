@@ -14,6 +14,7 @@ from pydantic import PositiveFloat, PositiveInt
 from attnframe.errors import InputError
 from attnframe.limits import MAX_DURATION_S
 from attnframe.parameters import Parameters
+from attnframe.spec.merging import merge
 from attnframe.spec.problems import describe
 from attnframe.view import Size
 from attnframe.yaml_file import read_yaml
@@ -149,7 +150,10 @@ class StudySettings(Parameters):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Write the study's settings in it, or remove it.")
         try:
-            return cls.model_validate(read_yaml(path) or {})
+            # As in a spec, a key without a value is unset.
+            return cls.model_validate(merge({}, read_yaml(path) or {}))
         except pydantic.ValidationError as error:
             raise InputError("\n  ".join([f"{path} cannot be used:", *describe(error, cls)])) from None

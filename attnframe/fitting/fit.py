@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from attnframe import progress
@@ -76,20 +77,21 @@ def fit(
     rules = Rules(metric, scoring, dataset.starts_at_center, observers or scoring.observers, seed, device)
 
     with contextlib.nullcontext(executor) if executor else Executor() as workers:
-        judge = Judge(rules, measure, workers)
-        identity = digest_of(judge.key(start, samples.training), repr(ranges), repr(objective), trials)
+        judge = Judge(samples.training, rules, measure, workers)
+        identity = digest_of(judge.key(start), repr(ranges), repr(objective), trials)
         file = SpecFile(Path(out), identity, overwrite) if out else None
 
-        search = Search(start, ranges, samples.training, judge, objective, seed)
+        search = Search(start, ranges, judge, objective, seed)
         if measure.better == "human" and math.isnan(Measures.of(search.humans).score):
             raise UsageError(f"{metric} is best when near the humans' own, which needs two people on one stimulus.")
         attempts = _run(search, trials, on_trial)
         best = max(attempts, key=lambda attempt: attempt.objective)
         fitted_on = sorted(start.fitted_on | digests(samples.training))
-        fitted = start.with_overrides({**best.values, "fitted_on": fitted_on})
+        name = Path(out).stem if out else f"{start.name}-fitted"
+        fitted = replace(start.with_overrides({**best.values, "fitted_on": fitted_on}), name=name)
         assert best.measures is not None
         training = Scores(_names(samples.training), attempts[0].measures, best.measures, Measures.of(search.humans))
-        held_out = _check(judge, start, fitted, samples)
+        held_out = _check(Judge(samples.held_out, rules, measure, workers), start, fitted) if samples.held_out else None
 
     changes = {each.path: (value_at(start, each.path), value_at(fitted, each.path)) for each in ranges}
     notes = samples.notes + _advice(ranges, best)
@@ -135,11 +137,9 @@ def _run(search: Search, trials: int, on_trial: Callable[[Attempt], None] | None
     return attempts
 
 
-def _check(judge: Judge, start: Pipeline, fitted: Pipeline, samples: Samples) -> Scores | None:
-    if not samples.held_out:
-        return None
-    before, after = (Measures.of(judge.measure(each, samples.held_out, "Checking")) for each in (start, fitted))
-    return Scores(_names(samples.held_out), before, after, Measures.of(judge.humans(start, samples.held_out)))
+def _check(judge: Judge, start: Pipeline, fitted: Pipeline) -> Scores:
+    before, after = (Measures.of(judge.measure(each, description="Checking")) for each in (start, fitted))
+    return Scores(_names(judge.viewings), before, after, Measures.of(judge.humans(start)))
 
 
 def _names(viewings: Iterable[Viewing]) -> list[str]:

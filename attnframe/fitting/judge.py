@@ -6,7 +6,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,15 +16,21 @@ import numpy as np
 from attnframe import evaluation, metrics
 from attnframe.datasets.model import Viewing
 from attnframe.engine.simulation import simulate
-from attnframe.evaluation import Protocol
+from attnframe.evaluation import GroundTruth, Protocol
+from attnframe.evaluation.references import Elsewhere, borrow, pool
 from attnframe.executor import Executor
 from attnframe.files import cache_dir, digest_of, file_digest
 from attnframe.fitting.objective import Measures, Table
-from attnframe.metrics.kinds import Metric
+from attnframe.metrics.kinds import MapMetric, Metric
 from attnframe.pipeline import Pipeline
 from attnframe.provenance import Sources, stage_key
 from attnframe.records import Record
 from attnframe.results.result import Result
+from attnframe.stages import Stage
+
+EVERY = slice(None)
+
+Case = tuple[Viewing, Elsewhere | None]
 
 
 @dataclass(frozen=True)
@@ -38,56 +44,59 @@ class Rules:
     seed: int
     device: str
 
-    def measure(self, pipeline: Pipeline, viewing: Viewing) -> tuple[list[float], Sources]:
-        stimulus, spec = viewing.stimulus, pipeline.spec
-        view = pipeline.view(stimulus, self.device)
-        done = simulate(spec, stimulus, view, self.seed)
-        result = Result(stimulus, view, done.scanpaths, done.duration_s, {}, spec.saliency, done.mean_mass)
-        return self._row(pipeline, viewing, result), done.sources
+    def measure(self, pipeline: Pipeline, case: Case) -> tuple[list[float], Sources]:
+        viewing, spec = case[0], pipeline.spec
+        view = pipeline.view(viewing.stimulus, self.device)
+        done = simulate(spec, viewing.stimulus, view, self.seed)
+        result = Result(viewing.stimulus, view, done.scanpaths, done.duration_s, {}, spec.saliency, done.mean_mass)
+        score = functools.partial(evaluation.score_result, viewing, result, pipeline)
+        return self._row(score, pipeline, case), done.sources
 
-    def measure_humans(self, pipeline: Pipeline, viewing: Viewing) -> tuple[list[float], Sources]:
-        return self._row(pipeline, viewing, None), Sources()
+    def measure_humans(self, pipeline: Pipeline, case: Case) -> list[float]:
+        return self._row(functools.partial(evaluation.score_scanpaths, case[0], None), pipeline, case)
 
-    def _row(self, pipeline: Pipeline, viewing: Viewing, result: Result | None) -> list[float]:
-        scores = evaluation.score_scanpaths(
-            viewing,
-            result and result.scanpaths,
+    def _row(self, score: Callable[..., dict[str, float]], pipeline: Pipeline, case: Case) -> list[float]:
+        scores = score(
             starts_at_center=self.starts_at_center,
             protocol=self.protocol,
             metrics=[self.metric],
             plugins=pipeline.registry.plugins,
+            elsewhere=case[1],
         )
         return [scores[name] for name in (self.metric, *Measures._fields[1:])]
 
 
 class Judge:
-    """An outcome is kept under a key of all that made it, so it is never taken for that of another fit."""
+    """Scores pipelines on one sample of stimuli.
 
-    def __init__(self, rules: Rules, metric: Metric, executor: Executor) -> None:
+    An outcome is kept under a key of all that made it, so it is never taken for that of another fit.
+    """
+
+    def __init__(self, viewings: Sequence[Viewing], rules: Rules, metric: Metric, executor: Executor) -> None:
+        self.viewings = viewings
         self._rules, self._executor = rules, executor
-        self._rules_key = digest_of(repr(rules), _scoring_code(metric))
-        self._viewing_key = functools.cache(_viewing_key)
-        self._stage_keys: dict[tuple[type, str, str], str] = {}
+        elsewhere = _elsewhere(viewings, rules) if isinstance(metric, MapMetric) else [None] * len(viewings)
+        self._cases: list[Case] = list(zip(viewings, elsewhere, strict=True))
+        self._key = digest_of(repr(rules), _scoring_code(metric), list(map(_viewing_key, viewings)))
+        self._stage_keys: dict[tuple[type, str], str] = {}
 
-    def key(self, pipeline: Pipeline, viewings: Sequence[Viewing]) -> str:
-        stimuli = [(self._viewing_key(each), self._stages_key(pipeline, each)) for each in viewings]
-        return digest_of(self._rules_key, pipeline.to_dict(), pipeline.registry.versions(), stimuli)
+    def key(self, pipeline: Pipeline) -> str:
+        stages = [self._stage_key(pipeline, stage) for stage in pipeline.spec.stages]
+        return digest_of(self._key, pipeline.to_dict(), pipeline.registry.versions(), stages)
 
-    def humans(self, pipeline: Pipeline, viewings: Sequence[Viewing]) -> Table:
+    def humans(self, pipeline: Pipeline) -> Table:
         """The human row, scored with that pipeline's plugins."""
-        measure = functools.partial(self._rules.measure_humans, pipeline)
-        return np.array([row for row, _ in self._executor.map(measure, viewings)])
+        return np.array(list(self._executor.map(functools.partial(self._rules.measure_humans, pipeline), self._cases)))
 
-    def measure(self, pipeline: Pipeline, viewings: Sequence[Viewing], description: str | None = None) -> Table:
+    def measure(self, pipeline: Pipeline, part: slice = EVERY, description: str | None = None) -> Table:
         pipeline = pipeline.with_overrides({"observers": self._rules.observers, "fitted_on": None})
-        key = self.key(pipeline, viewings)
+        key = digest_of(self.key(pipeline), part.indices(len(self._cases)))
         path = cache_dir() / "fits" / key[:2] / f"{key}.npz"
         record = Record.load(path, key)
         if record is None:
             rows, sources = [], Sources()
-            for row, read in self._executor.map(
-                functools.partial(self._rules.measure, pipeline), viewings, description
-            ):
+            measure = functools.partial(self._rules.measure, pipeline)
+            for row, read in self._executor.map(measure, self._cases[part], description):
                 rows.append(row)
                 sources.include(read)
             record = Record(key, sources, {"table": np.array(rows)})
@@ -96,13 +105,20 @@ class Judge:
                 record.save(path)
         return record.arrays["table"]
 
-    def _stages_key(self, pipeline: Pipeline, viewing: Viewing) -> list[str]:
+    def _stage_key(self, pipeline: Pipeline, stage: Stage) -> str:
         """Hashing a stage's weights for every stimulus is slow, so it is done once for the stages that stay."""
-        names = [(type(stage), repr(stage), viewing.stimulus.name) for stage in pipeline.spec.stages]
-        for name, stage in zip(names, pipeline.spec.stages, strict=True):
-            if name not in self._stage_keys:
-                self._stage_keys[name] = stage_key(stage, pipeline.view(viewing.stimulus, self._rules.device))
-        return [self._stage_keys[name] for name in names]
+        name = type(stage), repr(stage)
+        if name not in self._stage_keys:
+            views = (pipeline.view(viewing.stimulus, self._rules.device) for viewing in self.viewings)
+            self._stage_keys[name] = digest_of([stage_key(stage, view) for view in views])
+        return self._stage_keys[name]
+
+
+def _elsewhere(viewings: Sequence[Viewing], rules: Rules) -> Sequence[Elsewhere | None]:
+    """Some metrics of maps need the human gaze on the other stimuli."""
+    truths = [GroundTruth.of(viewing, rules.protocol, rules.starts_at_center) for viewing in viewings]
+    pooled = pool(truths)
+    return [Elsewhere(borrow(truths, index, rules.observers, rules.seed), pooled) for index in range(len(truths))]
 
 
 def _viewing_key(viewing: Viewing) -> str:

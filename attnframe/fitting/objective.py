@@ -58,9 +58,9 @@ class Objective:
 
 
 def spread_of(table: Table) -> float:
-    """The score's standard deviation over stimuli, and no less than a fiftieth of its size."""
+    """The score's standard deviation over stimuli, or a tenth of its size where the stimuli are few or alike."""
     scores = table[~np.isnan(table[:, 0]), 0]
-    return float(max(scores.std(), abs(scores.mean()) / 50)) or 1.0
+    return float(max(scores.std(), abs(scores.mean()) / 10)) or 1.0
 
 
 def _excess(model: float, humans: float, tolerance: float) -> float:

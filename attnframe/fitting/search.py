@@ -13,7 +13,6 @@ import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
-from attnframe.datasets.model import Viewing
 from attnframe.errors import InputError, PluginError, SpecError
 from attnframe.fitting.judge import Judge
 from attnframe.fitting.objective import Measures, Objective, Table, spread_of
@@ -46,24 +45,17 @@ class _Unscored(Exception):
 
 
 class Search:
-    """Optuna's tree-structured Parzen estimator proposes values, and its median rule stops the poor ones early."""
+    """Optuna's tree-structured Parzen estimator proposes values, and the poorer half are stopped after a first round."""
 
-    def __init__(
-        self,
-        start: Pipeline,
-        ranges: Sequence[Range],
-        viewings: Sequence[Viewing],
-        judge: Judge,
-        objective: Objective,
-        seed: int,
-    ) -> None:
+    def __init__(self, start: Pipeline, ranges: Sequence[Range], judge: Judge, objective: Objective, seed: int) -> None:
         self._start, self._ranges, self._judge, self._objective = start, ranges, judge, objective
         self._distributions = {each.path: _distribution(each) for each in ranges}
-        first = len(viewings) // FIRST_ROUND_ONE_IN
-        self._rounds = [viewings[:first], viewings[first:]] if first >= SMALLEST_FIRST_ROUND else [viewings]
-        self.humans = judge.humans(start, viewings)
+        first = len(judge.viewings) // FIRST_ROUND_ONE_IN
+        self._rounds = [slice(first), slice(first, None)] if first >= SMALLEST_FIRST_ROUND else [slice(None)]
+        self.humans = judge.humans(start)
         self._spread: float | None = None
-        self._least_scored = LEAST_SHARE_SCORED * len(viewings)
+        self._least_scored = LEAST_SHARE_SCORED * len(judge.viewings)
+        self._first_rounds: list[float] = []
         self._study = _new_study(seed)
 
     def attempts(self) -> Iterator[Attempt]:
@@ -85,20 +77,17 @@ class Search:
 
     def _first_attempt(self) -> Attempt:
         """The starting spec as it is. An error here is not the search's doing, and ends the fit."""
-        tables = [self._judge.measure(self._start, viewings) for viewings in self._rounds]
-        table = np.concatenate(tables)
+        table = np.concatenate([self._judge.measure(self._start, part) for part in self._rounds])
         if not (scored := _scored(table)):
             return Attempt(1, {}, skipped="the metric is not defined for its scanpaths on any stimulus.")
         self._least_scored = min(self._least_scored, scored)
         attempt = self._finished(1, {}, table)
         current = {each: value_at(self._start, each.path) for each in self._ranges}
         if all(map(is_number, current.values())):
-            early = self._value(tables[0])
             known = optuna.create_trial(
                 params={each.path: min(max(value, each.low), each.high) for each, value in current.items()},
                 distributions=self._distributions,
                 value=attempt.objective,
-                intermediate_values={} if math.isnan(early) else {0: early},
             )
             self._study.add_trial(known)
         return attempt
@@ -109,9 +98,11 @@ class Search:
         table = self._judge.measure(pipeline, first)
         if rest and self._spread is not None and not math.isnan(early := self._value(table)):
             trial.report(early, step=0)
-            if trial.should_prune():
+            self._first_rounds.append(early)
+            # Optuna's median pruner compares with finished trials alone, and so one lucky round stops nearly all.
+            if len(self._first_rounds) > 2 and early < np.median(self._first_rounds):
                 return Attempt(number, values)
-        table = np.concatenate([table, *(self._judge.measure(pipeline, viewings) for viewings in rest)])
+        table = np.concatenate([table, *(self._judge.measure(pipeline, part) for part in rest)])
         if _scored(table) < self._least_scored:
             raise _Unscored(
                 f"the metric is defined for its scanpaths on only {_scored(table)} of {len(table)} stimuli."
@@ -142,5 +133,4 @@ def _new_study(seed: int) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
         sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=RANDOM_TRIALS, multivariate=True)
-    pruner = optuna.pruners.MedianPruner(n_startup_trials=2)
-    return optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
+    return optuna.create_study(direction="maximize", sampler=sampler)

@@ -33,6 +33,7 @@ SAME = {
     "padded": CLEAN.replace(",", " , "),
     "decimal commas": GERMAN,
     "thousands with dots": GERMAN.replace("1100", "1.100"),
+    "thousands with spaces": GERMAN.replace("1100", "1\N{NO-BREAK SPACE}100"),
     "thousands with commas": CLEAN.replace("1100.5", '"1,100.5"'),
     "title and blank rows": "sep=,\nFixations, by observer\n\n" + CLEAN.replace("\n", "\n,,,,,,\n\n"),
     "joined files": CLEAN.replace("0.25\n", f"0.25\n{HEADER}\n"),
@@ -69,7 +70,8 @@ REFUSED = {
     "infinity": (CLEAN.replace("40.25", "inf"), "line 3: 'inf' is not a number"),
     "negative duration": (CLEAN.replace("0.125", "-1"), "line 3.*lasts -1 s"),
     "cut off": (CLEAN[:-12], "line 3.*cut off"),
-    "unquoted decimal comma": (CLEAN.replace("1100.5", "1100,5"), "line 2: 8 cells"),
+    "unquoted decimal comma": (CLEAN.replace("1100.5", "1100,5"), "line 2: 7 headings, but cells for 8"),
+    "open quote": (f'{SHORT},note\na,1,5,5,"blink\na,1,9,9,\n', "quotation mark left open"),
     "merged cells": (CLEAN.replace("\na.png,p1,1", "\n,p1,1"), "line 3: the stimulus is missing"),
     "two viewings": (CLEAN + CLEAN, "line 5.*`trial` column"),
     "two viewings without index": (f"{SHORT},onset_s,duration_s\na,1,5,5,0,1\na,1,9,9,0.1,1\n", "`trial` column"),
@@ -136,6 +138,15 @@ def test_names_read_back_from_our_own_csv(tmp_path, names):
 )
 def test_a_name_finds_its_file(read, written, file):
     assert list(read(f"{SHORT}\n{written},1,5,5\n", stimuli=[Stimulus(file), Stimulus("other.png")])) == [file]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_letters_of_any_script_are_not_taken_for_another_encoding(read, seed):
+    rng = np.random.default_rng(seed)
+    for letters in ("éëôäçßñÅ", "абвгдРС", "坟籍幅呼", "ェゴアィ", "줌눋려", "صورة", "😀°µ€", "ąęłř"):
+        name = "".join(rng.choice([*letters, *"abM-"], rng.integers(1, 12)))
+        for encoding in ("utf-8", "utf-8-sig", "utf-16", *["cp1252"] * ("é" in letters)):
+            assert list(read(CLEAN.replace("a.png", name).encode(encoding))) == [name]
 
 
 def test_a_name_that_fits_two_files_is_refused(read):
