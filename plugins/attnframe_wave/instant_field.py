@@ -8,7 +8,7 @@ import numpy as np
 
 from attnframe import Field, Map, Mass, Patch, Point, View
 from attnframe_wave.green import RIM_PX, Green
-from attnframe_wave.lanes import LANES, aligned_zeros, whole_lanes
+from attnframe_wave.lanes import LANES, aligned, whole_lanes
 from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, trace_gaze
 from attnframe_wave.summation import GUARD, SIDE, add_mirror_images, lump_rows, sum_directly, update_source
 
@@ -23,12 +23,12 @@ class InstantField(Field):
         self._green = green
         height, self._width = view.shape
         stride = whole_lanes(self._width)
-        self._guarded_source = aligned_zeros(height + 2 * GUARD, stride)
+        self._guarded_source = aligned(height + 2 * GUARD, stride)
         self._source = self._guarded_source[GUARD:-GUARD]
-        self._open_shares = aligned_zeros(height, stride)
+        self._open_shares = aligned(height, stride)
         self._open_shares[:] = 1
         self._profiles = gaze_profiles(view, 1)
-        self._window, self._sums = aligned_zeros(SIDE, SIDE), aligned_zeros(SIDE, SIDE, LANES)
+        self._window, self._sums = aligned(SIDE, SIDE), aligned(SIDE, SIDE, LANES)
         self._walls = _Walls(green, stride) if green.margin else None
         self._map: Map | None = None
 
@@ -61,11 +61,11 @@ class _Walls:
     """The mass on a coarse grid, for its mirror images."""
 
     def __init__(self, green: Green, stride: int) -> None:
-        self._green, self._sums = green, aligned_zeros(1, SIDE, LANES)
+        self._green, self._sums = green, aligned(1, SIDE, LANES)
         self._spacing = max(green.margin // LUMPS_IN_MARGIN, 1)
         rows, columns = (math.ceil((side - 1) / self._spacing) + 1 for side in green.shape)
-        self._by_row, self._turned = aligned_zeros(rows, stride), aligned_zeros(stride, whole_lanes(rows))
-        self._by_both = aligned_zeros(columns, whole_lanes(rows))
+        self._by_row, self._turned = aligned(rows, stride), aligned(stride, whole_lanes(rows))
+        self._by_both = aligned(columns, whole_lanes(rows))
         self._lumps = self._by_both[:, :rows]
 
     def lump(self, source: Map) -> None:

@@ -7,6 +7,7 @@ Indices count elements from an array's start, whatever its shape, and are not ch
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -16,15 +17,17 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from attnframe import Map
 
 LANES = 16
 
 # No kernel allocates, and counting references to its arrays would cost as much as a short row.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-inlined = numba.njit(error_model="numpy", _nrt=False, forceinline=True, no_cpython_wrapper=True)
+_compiled: Any = functools.partial(numba.njit, error_model="numpy", _nrt=False)
+kernel = _compiled(cache=True, nogil=True)
+inlined = _compiled(forceinline=True, no_cpython_wrapper=True)
+intrinsic: Any = numba.extending.intrinsic
 
 
 def whole_lanes(length: int) -> int:
@@ -32,10 +35,10 @@ def whole_lanes(length: int) -> int:
     return -(-length // LANES) * LANES
 
 
-def aligned_zeros(*shape: int) -> Map:
-    """Zeros that begin on a cache line."""
+def aligned(*shape: int, allocate: Callable[..., Map] = np.zeros) -> Map:
+    """A new array that begins on a cache line."""
     size = math.prod(shape)
-    memory = np.zeros(size + LANES, np.float32)
+    memory = allocate(size + LANES, np.float32)
     start = -memory.ctypes.data // memory.itemsize % LANES
     return memory[start : start + size].reshape(shape)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from attnframe import Inhibition, Map, Mass, View
-from attnframe_wave.lanes import LANES, aligned_zeros, fma, inlined, kernel, load, splat, store, whole_lanes
+from attnframe_wave.lanes import LANES, aligned, fma, inlined, kernel, load, splat, store, whole_lanes
 
 NO_INHIBITION = Inhibition(rate_per_s=0)
 REACH_SIGMAS = 6
@@ -26,7 +26,7 @@ def mass_planes(mass: Mass) -> Map:
     if (planes := _planes.get(mass)) is None:
         parts = [mass.inhibitable] if mass.steady is None else [mass.inhibitable, mass.steady]
         height, width = mass.inhibitable.shape
-        planes = aligned_zeros(len(parts), height, whole_lanes(width))
+        planes = aligned(len(parts), height, whole_lanes(width))
         for plane, part in zip(planes, parts, strict=True):
             plane[:, :width] = part
         _planes[mass] = planes
@@ -35,7 +35,7 @@ def mass_planes(mass: Mass) -> Map:
 
 def gaze_profiles(view: View, slots: int) -> Map:
     """Room for `trace_gaze`."""
-    return aligned_zeros(slots, 2, whole_lanes(max(view.retina)))
+    return aligned(slots, 2, whole_lanes(max(view.retina)))
 
 
 @kernel

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from attnframe import Field, Map, Mass, Patch, Point, View
-from attnframe_wave.lanes import LANES, aligned_zeros, whole_lanes
+from attnframe_wave.lanes import LANES, aligned, whole_lanes
 from attnframe_wave.passes import plane_count
 from attnframe_wave.schemes import WaveScheme
 from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, trace_gaze
@@ -46,8 +46,7 @@ class WaveField(Field):
         if self._mass is None:
             return np.zeros(self._view.shape, np.float32)
         self._catch_up()
-        now = self._state[self._done & 1]
-        return now[self._origin : self._origin + self._height, self._origin : self._origin + self._width].copy()
+        return self._on_retina(self._done & 1).copy()
 
     def patch(self, x: float, y: float, radius: int) -> Patch:
         left, top = round(x), round(y)
@@ -63,16 +62,8 @@ class WaveField(Field):
         self._catch_up()
         inhibition = mass.inhibition or NO_INHIBITION
         self._mass, self._sigma = mass, inhibition.sigma_retina_px
-        blend = inhibition.blend(dt)
-        self._setting = (
-            mass_planes(mass),
-            self._passes,
-            self._profiles,
-            self._reaches,
-            self._width,
-            self._margin,
-            blend,
-        )
+        arrays = mass_planes(mass), self._passes, self._profiles, self._reaches
+        self._setting = (*arrays, self._width, self._margin, inhibition.blend(dt))
 
     def _allocate(self, dt: float) -> None:
         passes = self._scheme.passes(self._view, dt)
@@ -80,12 +71,15 @@ class WaveField(Field):
         # An odd number of cache lines to a row, and a spare row, keep rows and planes out of each other's cache sets.
         stride = whole_lanes(self._width + 2 * self._origin) | LANES
         shape = (plane_count(passes) + 1, self._height + 2 * self._origin + 1, stride)
-        self._state, self._scratch = aligned_zeros(*shape), aligned_zeros(*shape)
-        self._state[-1] = 1
+        self._state, self._scratch = aligned(*shape), aligned(*shape, allocate=np.empty)
+        self._on_retina(-1)[:] = 1
         self._passes = np.array([np.hstack(each) for each in passes], np.float32)
         self._profiles = gaze_profiles(self._view, ticks)
         self._reaches = np.zeros(ticks, np.int64)
-        self._window = aligned_zeros(2 * WINDOW_RADIUS_PX + 1, LANES)
+        self._window = aligned(2 * WINDOW_RADIUS_PX + 1, LANES)
+
+    def _on_retina(self, plane: int) -> Map:
+        return self._state[plane, self._origin :, self._origin :][: self._height, : self._width]
 
     def _catch_up(self) -> None:
         if self._waiting:

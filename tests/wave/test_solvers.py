@@ -122,6 +122,15 @@ def test_a_patch_is_a_window_on_the_map(solver, padding_px, radius):
         np.testing.assert_allclose(on_retina, part, rtol=0, atol=1e-3 * whole.max() if solver.memoryless else 0)
 
 
+@pytest.mark.parametrize("solver", SOLVERS[:3], ids=lambda solver: solver.name)
+def test_stale_memory_never_reaches_a_patch(solver):
+    view = make_view(70, 50, 30)
+    field = solver.start(view)
+    for x, y in in_step([field], view, [random_mass(view)], 142, 3):
+        field._scratch[:] = np.nan
+        assert np.isfinite(field.patch(x, y, 2)[0]).all()
+
+
 def test_gravity_points_at_a_mass_with_newtons_strength():
     view = make_view(64, 48)
     dot = np.zeros(view.shape, np.float32)
