@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,13 +9,11 @@ import typer
 import attnframe
 from attnframe.cli import options
 from attnframe.cli.dataset import Root
-from attnframe.cli.run import TRACEBACK_HINT
+from attnframe.cli.run import exit_on_failures
 from attnframe.errors import UsageError
 
 if TYPE_CHECKING:
     from attnframe.evaluation import Comparison
-
-_FAILURES_SHOWN = 20
 
 
 def compare(
@@ -112,11 +109,6 @@ def _summarize(comparison: Comparison) -> None:
     if comparison.earlier:
         typer.echo(f"Earlier: {comparison.earlier}")
     typer.echo(f"Scores:  {comparison.folder / 'scores.csv'}\nReport:  {comparison.report}")
-    if comparison.failures:
-        debugging = os.environ.get("ATTNFRAME_DEBUG")
-        for name, message in list(comparison.failures.items())[:_FAILURES_SHOWN]:
-            typer.echo(f"Failed: {message}" + (f"\n{comparison.tracebacks[name]}" if debugging else ""), err=True)
-        typer.echo(f"Left out for all models after a failure: {len(comparison.failures)}. See the report.", err=True)
-        if not debugging and any("PluginError" in text for text in comparison.tracebacks.values()):
-            typer.echo(TRACEBACK_HINT, err=True)
-        raise typer.Exit(1)
+    exit_on_failures(
+        comparison.failures, comparison.tracebacks, len(comparison.stimuli), "they are left out for all models"
+    )

@@ -85,8 +85,8 @@ def compare(
     if pipelines := [model.source for model in loaded if isinstance(model.source, Pipeline)]:
         observers = observers or protocol.observers
         loaded = [_with_observers(model, observers) for model in loaded]
-    offering = [*plugins, *(plugin for pipeline in pipelines for plugin in pipeline.registry.plugins)]
-    selection = select_metrics(_words(metrics), protocol, offering)
+    registry = Registry([*plugins, *(plugin for pipeline in pipelines for plugin in pipeline.registry.plugins)])
+    selection = select_metrics(_words(metrics), protocol, registry.plugins)
     data = _dataset(dataset, root, split, pixels_per_degree, plugins)
 
     job = Job(data, loaded, protocol, duration_s)
@@ -97,13 +97,13 @@ def compare(
     folder = Path(out) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
     settings = {"observers": observers, "seed": seed, "duration_s": duration_s, "pixels_per_degree": pixels_per_degree}
 
-    with folders.claimed(folder, scope, overwrite), Executor(workers, scheduler) as executor:
+    with Executor(workers, scheduler) as executor, folders.claimed(folder, scope, overwrite):
         saves = [save] if isinstance(save, str) else list(save)
         job.simulate(
             functools.partial(run, seed=seed, save=saves, pictures=pictures, device=device, executor=executor),
             lambda label, pipeline: run_folder(folder, label, pipeline, settings, device),
         )
-        scored = job.score(executor, selection, observers, seed)
+        scored = job.score(executor, registry, selection, observers, seed)
         tabulator = Tabulator(scored, loaded, len(data.viewings) + len(data.failures))
         tables = {name: getattr(tabulator, name)() for name in TABLES}
         comparison = Comparison(

@@ -21,6 +21,7 @@ from attnframe.evaluation.truth import GroundTruth
 from attnframe.executor import Executor
 from attnframe.metrics.pairs import ONSET
 from attnframe.pipeline import Pipeline, viewed
+from attnframe.registry import Registry
 from attnframe.results.job import Failure
 from attnframe.results.run import Run
 
@@ -89,7 +90,9 @@ class Job:
                     "spec. --duration changes that."
                 )
 
-    def score(self, executor: Executor, selection: Selection, observers: int, seed: int) -> dict[str, dict[str, Row]]:
+    def score(
+        self, executor: Executor, registry: Registry, selection: Selection, observers: int, seed: int
+    ) -> dict[str, dict[str, Row]]:
         """By stimulus, and then by row."""
         self._measure_videos(executor)
         # Stimuli that are not scored still lend their human gaze, so the floors do not depend on the models.
@@ -101,7 +104,7 @@ class Job:
                 self.tasks[name] = Task(truth, predictions, references.borrow(truths, index, observers, seed))
         self._note_surplus()
         with_densities = any(each.spec.gaze.has_density for each in self._pipelines.values())
-        scorer = Scorer(selection, references.pool(truths), observers, seed, with_densities)
+        scorer = Scorer(registry, selection, references.pool(truths), observers, seed, with_densities)
         outcomes = dict(zip(self.tasks, executor.map(scorer, self.tasks.values(), "scoring", _crashed), strict=True))
         self._fail((name, outcome) for name, outcome in outcomes.items() if isinstance(outcome, Failure))
         return {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, Failure)}

@@ -13,6 +13,9 @@ from attnframe.metrics.builtin import ScanMatch
 from attnframe.metrics.kinds import ScanpathMetric
 from attnframe.metrics.pairs import Pairs
 
+# The pairs among a model's observers grow with the square of their number, and these are plenty.
+MOST_IN_OWN_PAIRS = 100
+
 
 def score_pairs(
     truth: GroundTruth, observers: Observers, metrics: Sequence[ScanpathMetric], humans: Observers | None = None
@@ -38,7 +41,8 @@ def score_pairs(
 def score_behavior(truth: GroundTruth, observers: Observers) -> dict[str, Tally]:
     """The measures of `BEHAVIOR`."""
     setting = truth.setting
-    alike = ScanMatch().score_pairs(_pairs(truth, observers, observers, observers.different_people()), setting)
+    few = Observers(observers.people[:MOST_IN_OWN_PAIRS], observers.scanpaths[:MOST_IN_OWN_PAIRS])
+    alike = ScanMatch().score_pairs(_pairs(truth, few, few, few.different_people()), setting)
     measures = movement(observers.scanpaths, setting.pixels_per_degree)
     return {name: Tally.of(value) for name, value in measures.items()} | {"self_scanmatch": Tally.of(alike)}
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from attnframe.errors import PluginError
 from attnframe.evaluation.truth import GroundTruth, Observers, Window, cut_to
 from attnframe.maps import Map
 from attnframe.metrics.likelihood import LogDensity
@@ -14,6 +17,8 @@ from attnframe.results.result import Result
 from attnframe.saliency import fixation_density
 from attnframe.scanpath import Scanpath
 from attnframe.view import Size
+
+_SUM_TOLERANCE = 1e-3
 
 Densities = Iterator[tuple[int, int, LogDensity]]
 """(scanpath, fixation, the log density just before that fixation)"""
@@ -55,9 +60,19 @@ class Simulated(Prediction):
         return replace(self.result, scanpaths=scanpaths).saliency(grid)
 
     def densities(self, truth: GroundTruth) -> Densities | None:
-        if self.pipeline is None:
-            return None
-        return self.pipeline.log_densities(self.result.stimulus, truth.recorded, self.result.view.device)
+        return self._replay(self.pipeline, truth) if self.pipeline else None
+
+    def _replay(self, pipeline: Pipeline, truth: GroundTruth) -> Densities:
+        for path, index, grid in pipeline.log_densities(self.result.stimulus, truth.recorded, self.result.view.device):
+            # Any surplus would pass for a better likelihood.
+            with np.errstate(over="ignore"):
+                total = np.exp(grid).sum(dtype=np.float64)
+            if np.ndim(grid) != 2 or not abs(total - 1) < _SUM_TOLERANCE:
+                raise PluginError(
+                    f"The log_density of the gaze '{pipeline.spec.gaze.name}' must be a grid of log probabilities "
+                    f"that sum to 1, but it has the shape {np.shape(grid)} and they sum to {total:.4g}."
+                )
+            yield path, index, grid
 
 
 def simulated(result: Result, pipeline: Pipeline | None) -> Simulated:

@@ -26,6 +26,7 @@ from attnframe.evaluation.truth import GroundTruth
 from attnframe.metrics.kinds import DensityMetric, MapMetric, ScanpathMetric
 from attnframe.metrics.pairs import ONSET, Scores
 from attnframe.pipeline import Pipeline
+from attnframe.registry import Registry
 from attnframe.results.job import Failure
 from attnframe.results.result import Result
 from attnframe.scanpath import Scanpath
@@ -54,6 +55,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Scorer:
+    registry: Registry
+    """First, so that a worker loads the loose plugin files before it meets their metrics."""
     selection: Selection
     pooled: Counts
     observers: int

@@ -69,9 +69,13 @@ def test_string_edit_obeys_the_triangle_inequality(seed):
 )
 def test_all_pairs_at_once_are_the_pairs_one_by_one(name, arguments, equal_lengths):
     rng = np.random.default_rng(0)
-    humans, simulated = ([random_scanpath(rng, count, count) for count in counts] for counts in ([9, 0, 2, 5], [7, 1, 12, 4]))
+    humans, simulated = (
+        [random_scanpath(rng, count, count) for count in counts] for counts in ([9, 0, 2, 5], [7, 1, 12, 4])
+    )
     simulated[-1][1, 3] = np.nan
-    together = getattr(metrics, f"{name}_pairs")(metrics.Pairs.between(humans, simulated, None, equal_lengths), *arguments)
+    together = getattr(metrics, f"{name}_pairs")(
+        metrics.Pairs.between(humans, simulated, None, equal_lengths), *arguments
+    )
     alone = [
         getattr(metrics, name)(a[:count], b[:count], *arguments)
         for b in simulated
