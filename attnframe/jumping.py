@@ -16,7 +16,7 @@ from attnframe.view import Point, View
 
 
 class JumpingIntegrator(GazeIntegrator):
-    """A gaze that jumps and then rests for a log-normal time. The defaults are the median and mean of MIT1003."""
+    """A gaze that jumps and then rests for a log-normal time. The default times are those of MIT1003."""
 
     continuous: ClassVar[bool] = False
 
@@ -26,6 +26,8 @@ class JumpingIntegrator(GazeIntegrator):
     """The median of the fixations' durations."""
     duration_spread: Annotated[float, pydantic.Field(ge=0, le=3)] = 0.754
     """The standard deviation of their logarithm. The mean duration is the median times exp(spread² / 2)."""
+    saccade_s: pydantic.NonNegativeFloat = 0.087
+    """The time from the end of one fixation to the start of the next."""
 
 
 class JumpingGaze(Gaze):
@@ -54,4 +56,4 @@ class JumpingGaze(Gaze):
     def _rest(self, landing: Point, time_s: float) -> Move:
         self.impose(*landing, time_s)
         duration_s = self.rng.lognormal(math.log(self._timing.median_duration_s), self._timing.duration_spread)
-        return *landing, time_s + duration_s
+        return *landing, time_s + duration_s + self._timing.saccade_s

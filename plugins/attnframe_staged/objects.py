@@ -32,7 +32,7 @@ class Objects(DownloadedFeature):
 
     network: Literal["detr", "mask_rcnn"] = "detr"
     """`detr` gives boxes, drawn as ellipses. `mask_rcnn`, the paper's, gives masks."""
-    min_score: Score = 0.5
+    min_score: Score = 0.7
     """The confidence that an object needs."""
     area_power: Annotated[float, pydantic.Field(ge=0, le=2)] = 0.5
     """How much a large region is lowered, so that a table does not flood the map. 0 makes all equal."""

@@ -94,5 +94,5 @@ def test_durations_are_those_of_mit1003_and_the_start_is_central():
     field = Still(np.ones((9, 11)))
     gaze = Cle().start(view_of(field.values), np.random.default_rng(0), 0.001)
     assert gaze.begin(field)[:2] == (5, 4)
-    durations_s = [gaze.step(field, 7.0)[2] - 7.0 for _ in range(10_000)]
+    durations_s = [gaze.step(field, 7.0)[2] - 7.0 - Cle().saccade_s for _ in range(10_000)]
     assert (np.median(durations_s), np.mean(durations_s)) == pytest.approx((0.225, 0.299), abs=0.01)
