@@ -108,10 +108,10 @@ def test_supplied_maps_stand_in_for_features(portrait):
     np.testing.assert_array_equal(first.potential, second.potential)
 
 
-@pytest.mark.parametrize("preset", ["wave", "cle-itti"])
-def test_an_imposed_gaze_gives_its_own_fixations_and_can_be_let_go(portrait, preset):
+@pytest.mark.parametrize(("preset", "changes"), [("wave", {}), ("cle-itti", {"gaze.saccade_s": 0})])
+def test_an_imposed_gaze_gives_its_own_fixations_and_can_be_let_go(portrait, preset, changes):
     picture = attnframe.Stimulus.of(portrait).picture()[::4, ::4]
-    live = attnframe.load(preset).start(size=(128, 150))
+    live = attnframe.load(preset, overrides=changes).start(size=(128, 150))
     for index in range(10):
         step = live.step(picture, time_s=index / 10, gaze=(20, 30) if index < 5 else (100, 120))
     assert step.xy == pytest.approx((100, 120))
