@@ -68,8 +68,9 @@ class Pipeline:
         sink = (lambda number, samples: traces[number].extend(samples)) if trace else None
         done = simulate(spec, stimulus, view, operator.index(seed), sink)
         gaze = [np.array(samples).reshape(-1, 3) for samples in traces] if trace else None
+        mean_mass = None if done.mean_mass is None else done.mean_mass.copy
         return Result(
-            stimulus, view, done.scanpaths, done.duration_s, done.contributions, spec.saliency, done.mean_mass, gaze
+            stimulus, view, done.scanpaths, done.duration_s, done.contributions, spec.saliency, mean_mass, gaze
         )
 
     def start(

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import json
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from attnframe import saliency
 from attnframe.engine.simulation import Outcome, simulate
 from attnframe.errors import AttnframeError, InputError, PluginError, describe_exception
 from attnframe.files import atomic_write, digest_of
+from attnframe.maps import Map
 from attnframe.pictures.animation import write_animation
 from attnframe.pictures.canvas import encode
 from attnframe.pictures.sheets import maps_sheet
@@ -82,7 +83,7 @@ class Job:
         if record is None or not reused:
             record = _as_record(key, self._simulate(stimulus, view, missing.pop("gaze", None)))
             record.save(stored_at)
-        result = self._as_result(record.arrays, stimulus, view)
+        result = self._as_result(record, stimulus, view)
         for kind, path in missing.items():
             with atomic_write(path) as partial:
                 self._write(kind, result, partial)
@@ -98,11 +99,15 @@ class Job:
 
             return simulate(self.pipeline.spec, stimulus, view, self.seed, trace)
 
-    def _as_result(self, arrays: dict[str, NDArray[Any]], stimulus: Stimulus, view: View) -> Result:
+    def _as_result(self, record: Record, stimulus: Stimulus, view: View) -> Result:
+        arrays = record.arrays
+        load_mass = functools.partial(_stored_mass, record_path(self.folder, stimulus.name), record.key)
         scanpaths = np.split(arrays["fixations"], np.cumsum(arrays["counts"])[:-1])
         duration_s, contributions = json.loads(arrays["summary"].item())
         settings = self.pipeline.spec.saliency
-        return Result(stimulus, view, scanpaths, duration_s, contributions, settings, arrays.get("mean_mass"))
+        return Result(
+            stimulus, view, scanpaths, duration_s, contributions, settings, load_mass if "mean_mass" in arrays else None
+        )
 
     def _write(self, kind: str, result: Result, path: Path) -> None:
         match kind:
@@ -130,6 +135,12 @@ def _as_record(key: str, outcome: Outcome) -> Record:
     if outcome.mean_mass is not None:
         arrays["mean_mass"] = outcome.mean_mass
     return Record(key, outcome.sources, arrays)
+
+
+def _stored_mass(path: Path, key: str) -> Map:
+    if (record := Record.load(path, key)) is None:
+        raise InputError(f"The results in {path.parents[1]} or their inputs have changed since this run. Run it again.")
+    return record.arrays["mean_mass"]
 
 
 def _remove(paths: dict[str, Path]) -> None:

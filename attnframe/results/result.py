@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -52,8 +52,8 @@ class Result(FixationTable):
     contributions: dict[str, float]
     """Each feature's share of the mass before inhibition, averaged over the viewing time."""
     saliency_settings: Saliency = field(default_factory=Saliency)
-    mean_mass: Map | None = None
-    """Kept only where it is the source of the saliency map."""
+    mean_mass: Callable[[], Map] | None = None
+    """Only where it is the source of the saliency map. A run of many stimuli reads it from its folder on demand."""
     gaze: list[NDArray[np.float64]] | None = None
     """With `trace=True`: for each observer, rows of (time_s, x, y)."""
 
@@ -74,7 +74,7 @@ class Result(FixationTable):
             density = saliency.fixation_density(np.concatenate(self.scanpaths), view.size, sigma_px, size)
         else:
             across, down = view.retina_px_per_degree
-            blurred = blur(self.mean_mass, (settings.blur_deg * across, settings.blur_deg * down))
+            blurred = blur(self.mean_mass(), (settings.blur_deg * across, settings.blur_deg * down))
             density = saliency.as_density(resample(blurred, size or view.size))
         return saliency.with_center(density, settings.center_weight)
 

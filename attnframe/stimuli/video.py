@@ -86,7 +86,7 @@ def _retrieve(capture: cv2.VideoCapture, path: Path) -> Pixels:
     decoded, bgr = capture.retrieve()
     if not decoded:
         raise InputError(f"{path} holds a frame that cannot be decoded.")
-    return cast(Pixels, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, dst=bgr))
+    return cast(Pixels, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
 
 
 def _interval_s(capture: cv2.VideoCapture) -> float:

@@ -195,3 +195,11 @@ def test_heavy_libraries_load_only_when_they_are_used(arguments, unwanted):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "typer" in imported, imported & unwanted) == (0, True, set())
+
+
+def test_a_saliency_map_from_mass_is_read_from_the_folder_and_never_from_another_run(photos):
+    result = attnframe.run("itti", photos / "0.png", "out").results["0.png"]
+    np.testing.assert_array_equal(result.saliency(), attnframe.load("itti").run(photos / "0.png").saliency())
+    attnframe.run("random", photos / "0.png", "out", overwrite=True)
+    with pytest.raises(attnframe.InputError, match="changed"):
+        result.saliency()
