@@ -14,6 +14,7 @@ from attnframe.saliency import fixation_density
 from benchmarks.measuring import Table, best_of, duration
 
 SIZE = (800, 600)
+RECORD = [("start_x", float), ("start_y", float), ("duration", float)]
 SCANPATH_METRICS = {
     "MultiMatch": lambda pairs: metrics.multimatch_pairs(pairs, SIZE),
     "MultiMatch, simplified": lambda pairs: metrics.multimatch_pairs(pairs, SIZE, simplify=True),
@@ -37,7 +38,7 @@ def against_multimatch_gaze(data: Path) -> Table:
 
     viewing = attnframe.load_dataset("osie", data / "osie", "validation").viewings[0]
     scanpaths = [trial.scanpath for trial in viewing.trials]
-    records = [np.rec.fromarrays(each[:, [0, 1, 3]].T, names="start_x,start_y,duration") for each in scanpaths]
+    records = [np.rec.fromarrays(each[:, [0, 1, 3]].T, dtype=RECORD) for each in scanpaths]
     chosen = ~np.eye(len(scanpaths), dtype=bool)
 
     def ours() -> np.ndarray:

@@ -102,10 +102,11 @@ def _parse_sweep(texts: list[str]) -> dict[str, list[Any]]:
 
 def _summarize(comparison: Comparison) -> None:
     """Exits with 1 if any stimulus failed."""
+    from attnframe.datasets.names import examples
+
     typer.echo(f"{comparison}\n")
-    for label, count in comparison.reused.items():
-        if count:
-            typer.echo(f"Reused:  {label} on {count} of the stimuli")
+    if reused := [label for label, count in comparison.reused.items() if count]:
+        typer.echo(f"Reused:  {sum(comparison.reused.values())} simulations of {examples(reused, 2)}")
     if comparison.earlier:
         typer.echo(f"Earlier: {comparison.earlier}")
     typer.echo(f"Scores:  {comparison.folder / 'scores.csv'}\nReport:  {comparison.report}")

@@ -69,7 +69,7 @@ def compare(
         include_fitted: Also score the stimuli that a model was fitted on.
         overwrite: Replace a different comparison in `out`, and keep no earlier report.
         overrides: Changes to every pipeline, as for `Pipeline.with_overrides`.
-        observers: For every model. Unset: the protocol's number or, with tables alone, the largest of theirs.
+        observers: For every model. Unset: the protocol's number, or fewer if a table has fewer.
         duration_s: Simulate for this long, and not for the data set's viewing time. Scanpaths are cut to the shorter.
         pictures: Draw each run's scanpaths, and the report's gallery.
     """
@@ -82,9 +82,8 @@ def compare(
     observers = _number("observers", set_observers if observers is None else observers, int, MAX_OBSERVERS)
     duration_s = _number("duration_s", set_duration_s if duration_s is None else duration_s, int | float)
     loaded = load_models(models, plugins, overrides, sweep or {})
-    if pipelines := [model.source for model in loaded if isinstance(model.source, Pipeline)]:
-        observers = observers or protocol.observers
-        loaded = [_with_observers(model, observers) for model in loaded]
+    loaded = [_with_observers(model, observers or protocol.observers) for model in loaded]
+    pipelines = [model.source for model in loaded if isinstance(model.source, Pipeline)]
     registry = Registry([*plugins, *(plugin for pipeline in pipelines for plugin in pipeline.registry.plugins)])
     selection = select_metrics(_words(metrics), protocol, registry.plugins)
     data = _dataset(dataset, root, split, pixels_per_degree, plugins)
@@ -95,13 +94,13 @@ def compare(
     scope = {"dataset": data.name, "location": _location(data), "split": split or "all", "protocol": protocol.name}
     label = "-".join(filter(None, ["compare", data.name, split, protocol.name]))
     folder = Path(out) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
-    settings = {"observers": observers, "seed": seed, "duration_s": duration_s, "pixels_per_degree": pixels_per_degree}
+    settings = {"seed": seed, "duration_s": duration_s, "pixels_per_degree": pixels_per_degree, "device": device}
 
     with Executor(workers, scheduler) as executor, folders.claimed(folder, scope, overwrite):
         saves = [save] if isinstance(save, str) else list(save)
         job.simulate(
             functools.partial(run, seed=seed, save=saves, pictures=pictures, device=device, executor=executor),
-            lambda label, pipeline: run_folder(folder, label, pipeline, settings, device),
+            lambda label, pipeline: run_folder(folder, label, pipeline, settings),
         )
         scored = job.score(executor, registry, selection, observers, seed)
         tabulator = Tabulator(scored, loaded, len(data.viewings) + len(data.failures))
@@ -114,7 +113,7 @@ def compare(
             models=loaded,
             selection=selection,
             stimuli=list(scored),
-            settings=settings | {"device": device, "include_fitted": include_fitted},
+            settings={"observers": observers, **settings, "include_fitted": include_fitted},
             notes=job.notes,
             failures={name: failure.message for name, failure in job.failures.items()},
             tracebacks={name: failure.traceback for name, failure in job.failures.items()},

@@ -62,11 +62,21 @@ class Job:
             self._leave_out(seen, f"because {culprits} was fitted on them (--include-fitted keeps them)")
 
     def read_tables(self, observers: int | None) -> int:
-        """Returns the number of observers, which unless given is the largest in the tables."""
+        """Returns the number of observers that are scored, which unless given is as many as every model has."""
         tables = {label: sources.Table.read(path, self._stimuli) for label, path in self._tables.items()}
-        observers = observers or max((count for each in tables.values() for count in each.observer_counts()), default=1)
+        offered = {label: pipeline.spec.observers for label, pipeline in self._pipelines.items()}
+        offered |= {label: max(table.observer_counts(), default=1) for label, table in tables.items()}
+        scarcest = min(offered, key=offered.__getitem__)
+        if observers is None and offered[scarcest] < max(offered.values()):
+            # Best-match and map scores rise with the number of observers.
+            self.notes.append(
+                f"Observers scored for each model: the first {offered[scarcest]}, as {scarcest} has no more. "
+                "--observers changes that."
+            )
+        observers = observers or offered[scarcest]
         for label, table in tables.items():
-            table.keep_first(observers)
+            if (fewest := min(table.observer_counts(), default=observers)) < observers:
+                table.notes.append(f"It has as few as {fewest} observers, which lowers its best-match and map scores.")
             self._predictions[label] = table.predictions
             self.notes += [f"{label}: {note}" for note in table.notes]
             if missing := [name for name in self._chosen if name not in table.predictions]:
@@ -100,7 +110,7 @@ class Job:
         chosen = set(self._chosen)
         for index, truth in enumerate(truths):
             if (name := truth.stimulus.name) in chosen:
-                predictions = {label: each[name] for label, each in self._predictions.items()}
+                predictions = {label: each[name].first(observers) for label, each in self._predictions.items()}
                 self.tasks[name] = Task(truth, predictions, references.borrow(truths, index, observers, seed))
         self._note_surplus()
         with_densities = any(each.spec.gaze.has_density for each in self._pipelines.values())
@@ -128,7 +138,7 @@ class Job:
             for name, task in self.tasks.items()
             for trial in self._viewings[name].trials
         ]
-        if late_s := [each for each in surplus_s if each > 1e-3]:
+        if late_s := [each for each in surplus_s if each >= 0.01]:
             self.notes.append(
                 f"Human trials that outlast the viewing time, by up to {max(late_s):.2f} s, and were cut there: "
                 f"{len(late_s)}."

@@ -55,7 +55,10 @@ def load_models(models: Models, plugins: Sequence[Plugin], overrides: Mapping[st
 
 
 def describe_settings(settings: Mapping[str, Any]) -> list[str]:
-    return [f"{path}={value}" for path, value in settings.items()]
+    """Several keys go by their last words, where those differ, to keep a label short."""
+    endings = [path.rpartition(".")[2] for path in settings]
+    keys = endings if len(set(endings)) == len(endings) > 1 else settings
+    return [f"{key}={value}" for key, value in zip(keys, settings.values(), strict=True)]
 
 
 def _grid(sweep: Sweep) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from attnframe.evaluation.truth import GroundTruth, Observers, Window
 from attnframe.files import digest_of
 from attnframe.maps import Map, blur, center_gaussian, resample
 from attnframe.metrics.maps import cells_of
-from attnframe.metrics.pairs import ONSET, join
+from attnframe.metrics.pairs import DURATION, ONSET, join
 from attnframe.saliency import as_density
 from attnframe.scanpath import Scanpath
 from attnframe.view import Size
@@ -99,7 +99,7 @@ class Center(Prediction):
 
 
 def center_row(truth: GroundTruth, observers: int, seed: int, with_density: bool) -> Center:
-    """With the lengths and times of the humans' scanpaths on this stimulus."""
+    """With the lengths and durations of the humans' scanpaths on this stimulus."""
     rng = _generator(seed, truth, CENTER)
     size = np.array(truth.setting.size)
     humans = truth.humans.scanpaths
@@ -109,6 +109,10 @@ def center_row(truth: GroundTruth, observers: int, seed: int, with_density: bool
         points[:] = -1
         while len(off := np.flatnonzero(((points < 0) | (points >= size)).any(axis=1))):
             points[off] = rng.normal((size - 1) / 2, CENTER_SIGMA_SHARE * size, (len(off), 2))
+        # In another order, or the row would match one human's durations exactly.
+        durations_s = rng.permutation(scanpath[:, DURATION])
+        scanpath[1:, ONSET] += np.nancumsum(durations_s - scanpath[:, DURATION])[:-1]
+        scanpath[:, DURATION] = durations_s
     # The humans' scanpaths are under the protocol already, and must not lose a second fixation.
     return Center(scanpaths, has_onsets=False, with_density=with_density)
 

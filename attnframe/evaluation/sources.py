@@ -55,18 +55,6 @@ class Table:
     def observer_counts(self) -> list[int]:
         return [len(each.scanpaths) for each in self.predictions.values()]
 
-    def keep_first(self, observers: int) -> None:
-        """Best-match and map scores rise with the number of observers, so all models get the same."""
-        fewest, most = min(self.observer_counts(), default=observers), max(self.observer_counts(), default=observers)
-        if most > observers:
-            self.notes.append(f"The first {observers} of up to {most} observers are scored. --observers changes that.")
-        if fewest < observers:
-            self.notes.append(
-                f"It has as few as {fewest} observers where others have {observers}, which lowers its best-match and "
-                f"map scores. --observers {fewest} evens that."
-            )
-        self.predictions = {name: each.first(observers) for name, each in self.predictions.items()}
-
     def _scanpaths(self) -> list[np.ndarray]:
         return [scanpath for each in self.predictions.values() for scanpath in each.scanpaths]
 

@@ -39,7 +39,8 @@ class StringEdit(ScanpathMetric):
     better = "lower"
 
     def score_pairs(self, pairs: Pairs, setting: Setting) -> Scores:
-        return scanpaths.string_edit_pairs(pairs, setting.size)
+        # Cut to one length, a scanpath without fixations would match every human perfectly.
+        return np.where(pairs.lengths.all(axis=1), scanpaths.string_edit_pairs(pairs, setting.size), np.nan)
 
 
 class Stde(ScanpathMetric):

@@ -44,6 +44,10 @@ def join(scanpaths: Sequence[Scanpath]) -> Scanpath:
     return np.concatenate([np.empty((0, 4)), *scanpaths])
 
 
+def span_lengths(spans: NDArray[np.int64]) -> NDArray[np.int64]:
+    return spans[:, 1::2] - spans[:, ::2]
+
+
 @dataclass(frozen=True)
 class Pairs:
     """Pairs of a human and a simulated scanpath. Iterating gives them as (human, simulated)."""
@@ -75,6 +79,11 @@ class Pairs:
     @classmethod
     def single(cls, first: ArrayLike, second: ArrayLike) -> Pairs:
         return cls.between([to_scanpath(first, "first")], [to_scanpath(second, "second")])
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """[pair, (human, simulated)]"""
+        return span_lengths(self.spans)
 
     def __len__(self) -> int:
         return len(self.spans)

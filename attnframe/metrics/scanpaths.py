@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from attnframe.errors import UsageError
-from attnframe.metrics.pairs import DURATION, ONSET, Pairs, Scores
+from attnframe.metrics.pairs import DURATION, ONSET, Pairs, Scores, span_lengths
 from attnframe.view import Size
 
 
@@ -90,13 +90,13 @@ def scanmatch_pairs(
     untimed = np.zeros(len(pairs), dtype=np.int64)
     if bin_s:
         durations_s = pairs.fixations[:, DURATION]
-        untimed = _span_lengths(_running_total(np.isnan(durations_s))[spans]).sum(axis=1)
+        untimed = span_lengths(_running_total(np.isnan(durations_s))[spans]).sum(axis=1)
         # The margin keeps 0.175 s from becoming 174 ms.
         whole_ms = np.floor(np.nan_to_num(durations_s) * 1000 + 1e-6)
         repeats = np.rint(whole_ms / round(bin_s * 1000, 6)).astype(np.int64)
         symbols, spans = np.repeat(symbols, repeats), _running_total(repeats)[spans]
     totals = alignment_scores(symbols, spans, threshold - _cell_distances(*grid), float(gap))
-    lengths = _span_lengths(spans)
+    lengths = span_lengths(spans)
     return _ratio(totals, threshold * lengths.max(axis=1) * (lengths.all(axis=1) & (untimed == 0)))
 
 
@@ -171,10 +171,6 @@ def _cell_distances(across: int, down: int) -> NDArray[np.float64]:
 
 def _running_total(counts: NDArray[np.int64] | NDArray[np.bool_]) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(counts)])
-
-
-def _span_lengths(spans: NDArray[np.int64]) -> NDArray[np.int64]:
-    return spans[:, 1::2] - spans[:, ::2]
 
 
 def _ratio(numerator: Scores, denominator: Scores) -> Scores:

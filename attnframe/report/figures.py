@@ -139,7 +139,7 @@ def _dot_panels(sheet: Sheet, labels: Sequence[str], metrics: Sequence[str]) -> 
     figure, axes = panels(len(metrics), 0.7 + 0.21 * len(labels), 4 if longest < 40 else 3, sharey=True)
     figure.set_figwidth(min(WIDTH_IN, figure.get_figwidth() + longest / 25))
     for ax, metric in zip(axes, metrics, strict=True):
-        ax.set_title(f"{metric} {sheet.arrow(metric)}", fontsize=9 if len(metric) < 24 else 7)
+        ax.set_title(f"{metric} {sheet.arrow(metric)}", fontsize=9 if max(map(len, metrics)) < 24 else 8)
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         ax.spines["left"].set_visible(False)
         ax.tick_params(axis="y", length=0, labelsize=8.5)

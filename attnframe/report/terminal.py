@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from typing import TYPE_CHECKING
 
@@ -58,8 +59,8 @@ def _tables(labels: list[str], columns: dict[str, list[str]]) -> list[str]:
 
 
 def _folded(heading: str, room: int) -> list[str]:
-    """Broken after hyphens and at spaces."""
-    return [shortened(line, room, "...") for line in textwrap.wrap(heading, 8, break_long_words=False)]
+    """A line for each word."""
+    return [shortened(word.strip(), room, "...") for word in re.split(r"(?<=[_ -])(?=[^\W\d]{2})", heading)]
 
 
 def _wrapped(bullet: str, text: str) -> str:

@@ -127,11 +127,16 @@ def test_a_table_in_other_units_is_never_scored(study, change, message):
     assert not Path("out").exists()
 
 
-def test_all_models_get_the_same_number_of_observers(study):
-    many = write_table(Path("many.csv"), gaze_rows(observers=12))
-    counts = compare([many, "wave", "random"], study).scores_by_observer.group_by("model").agg(pl.n_unique("observer"))
-    assert dict(counts.rows()) == {"many": 10, "wave": 10, "random": 10, "center": 10, "other-image": 10, "human": 4}
-    assert compare(many, study).settings["observers"] == 12
+@pytest.mark.parametrize(("in_table", "scored"), [(12, 10), (3, 3)])
+def test_all_models_get_the_same_number_of_observers(study, in_table, scored):
+    table = write_table(Path("theirs.csv"), gaze_rows(observers=in_table))
+    compare("random", study)
+    comparison = compare([table, "random"], study)
+    counts = dict(comparison.scores_by_observer.group_by("model").agg(pl.n_unique("observer")).rows())
+    assert counts == dict.fromkeys(["theirs", "random", "center", "other-image"], scored) | {"human": 4}
+    assert any(f"the first {scored}" in note for note in comparison.notes)
+    assert comparison.reused == {"random": 3}
+    assert compare(table, study).settings["observers"] == in_table
 
 
 def test_models_of_one_name_are_told_apart(study):

@@ -9,6 +9,7 @@ from attnframe import UsageError, metrics
 from attnframe.evaluation import PROTOCOLS, GroundTruth, score_scanpaths
 from attnframe.evaluation.behavior import histograms
 from attnframe.evaluation.mapwise import time_course
+from attnframe.evaluation.references import center_row
 from attnframe.evaluation.statistics import Bootstrap
 from tests.evaluation.support import SIZE, viewing
 
@@ -67,6 +68,22 @@ def test_the_wave_paper_cuts_pairs_to_one_length_and_takes_the_best_human_for_ea
     for index, part in enumerate(["shape", "direction", "length", "position", "duration"]):
         assert scores[f"multimatch_{part}"] == pytest.approx(pairs[..., index].mean())
         assert scores[f"multimatch_{part}_best"] == pytest.approx(pairs[..., index].max(axis=1).mean())
+
+
+def test_a_scanpath_without_fixations_earns_no_score():
+    names = ["scanmatch", "string_edit", "stde", "multimatch_shape", "rqa_recurrence"]
+    scores = score_scanpaths(viewing(random_paths(2)), [np.empty((0, 4))], protocol="wave-paper", metrics=names)
+    assert np.isnan([scores[name] for name in names]).all()
+
+
+def test_the_center_row_has_the_humans_durations_but_copies_no_one():
+    rng = np.random.default_rng(0)
+    human = timed(*[LEFT] * 12, step_s=0.15)
+    human[:, 3] = rng.uniform(0.02, 0.12, 12)
+    (center,) = center_row(GroundTruth.of(viewing([human]), PROTOCOLS["standard"], False), 1, 0, False).scanpaths
+    assert sorted(center[:, 3]) == sorted(human[:, 3])
+    assert center[:, 3].tolist() != human[:, 3].tolist()
+    assert np.diff(center[:, 2]) - center[:-1, 3] == pytest.approx(np.diff(human[:, 2]) - human[:-1, 3])
 
 
 def test_the_staged_paper_has_its_own_scanmatch_and_recurrence():
