@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import io
+import multiprocessing
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -24,17 +26,23 @@ FRAMES, FRAME_RATE_HZ = 425, 25
 
 def tables(data: Path) -> Iterator[Table]:
     rows = []
-    for label, write, counts in READERS:
-        for count in counts:
-            with tempfile.TemporaryDirectory() as folder:
-                arguments = write(Path(folder), count)
-                load = functools.partial(attnframe.load_dataset, *arguments)
-                fixations = sum(len(trial.scanpath) for viewing in load().viewings for trial in viewing.trials)
-                fresh = python("-c", "import sys, attnframe; attnframe.load_dataset(*sys.argv[1:])", *arguments)
-                times = duration(best_of(2, load)), duration(fresh.seconds)
-            rows.append([label, f"{count:,}", f"{fixations:,}", *times, f"{fresh.peak_mb:.0f} MB"])
+    # A child's peak memory counts from its parent's, so this process neither makes nor reads the large sets.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as helper:
+        for label, write, counts in READERS:
+            for count in counts:
+                with tempfile.TemporaryDirectory() as folder:
+                    arguments = helper.submit(write, Path(folder), count).result()
+                    fixations, seconds = helper.submit(_load_warm, arguments).result()
+                    fresh = python("-c", "import sys, attnframe; attnframe.load_dataset(*sys.argv[1:])", *arguments)
+                times = duration(seconds), duration(fresh.seconds)
+                rows.append([label, f"{count:,}", f"{fixations:,}", *times, f"{fresh.peak_mb:.0f} MB"])
     header = ["reader", "stimuli", "fixations", "`load_dataset`", "in a fresh process", "peak memory"]
     yield Table("Reading data sets", header, rows)
+
+
+def _load_warm(arguments: list[str]) -> tuple[int, float]:
+    load = functools.partial(attnframe.load_dataset, *arguments)
+    return sum(len(trial.scanpath) for viewing in load().viewings for trial in viewing.trials), best_of(1, load)
 
 
 def _images(folder: Path, count: int) -> list[str]:

@@ -186,10 +186,13 @@ def _decimal_mark(cells: Cells, roles: list[str]) -> str:
     }
     if not any(proofs.values()):
         for role in roles:
+            text = pl.col(role)
+            # A program that prints three decimals prints them everywhere, and not on one number among whole ones.
+            is_lone_dot = text.str.contains(r"^[1-9]\.\d{3}$") & text.str.contains(r"^[1-9]\d+$").any()
             cells.refuse(
-                pl.col(role).str.contains(_grouped(",")),
-                f"the comma in '{{{role}}}' could mark decimals or thousands. Write numbers with a decimal point "
-                "and no separator or, in a study's dataset.yaml, set `table.decimal` to ',' or '.'.",
+                text.str.contains(_grouped(",")) | is_lone_dot,
+                f"the mark in '{{{role}}}' could separate decimals or thousands. Write numbers without a thousands "
+                "separator and with a decimal point or, in a study's dataset.yaml, set `table.decimal` to ',' or '.'.",
             )
     return max(proofs, key=proofs.__getitem__)
 

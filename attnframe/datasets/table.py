@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -59,14 +60,14 @@ def _in_order(cells: Cells) -> Cells:
     frame = cells.frame
     for role in ("stimulus", "observer"):
         cells.refuse(pl.col(role) == "", f"the {role} is missing. Every row must name it.")
+    cells.refuse(pl.col("observer").str.contains(r"(?i)^(nan|#?n/a|#.+[!?])$"), "'{observer}' is no observer's name.")
     if "end" in frame.columns and "onset" in frame.columns:
         frame = frame.with_columns(duration=pl.col("end") - pl.col("onset"))
     absent = {role: pl.lit(None, pl.Float64) for role in ("index", "onset", "duration") if role not in frame.columns}
     frame = frame.with_columns(**absent, trial=pl.col("trial") if "trial" in frame.columns else pl.lit(""))
     # macOS writes é as two characters and other systems as one, and a table may have been edited on both.
-    frame = frame.with_columns(
-        pl.col(role).first().over(pl.col(role).str.normalize("NFC")) for role in ("stimulus", "observer")
-    )
+    forms: dict[str, Any] = {"stimulus": "NFC", "observer": "NFKC", "trial": "NFKC"}
+    frame = frame.with_columns(pl.col(role).first().over(pl.col(role).str.normalize(forms[role])) for role in LABELS)
     frame = frame.with_columns(scanpath=pl.col("line").min().over(LABELS))
     has_all = {role: pl.col(role).is_not_null().all().over("scanpath") for role in ("index", "onset")}
     position = pl.when(has_all["index"]).then("index").when(has_all["onset"]).then("onset").otherwise("line")

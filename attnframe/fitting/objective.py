@@ -18,6 +18,8 @@ Table = NDArray[np.float64]
 COUNT_TOLERANCE = 1.1
 AMPLITUDE_TOLERANCE = 1.15
 PENALTY_PER_LOG_UNIT = 4.0
+# Likeness has a bound only where the user asked for one, and it raises most scores, so it must be held more firmly.
+LIKENESS_WEIGHT = 4.0
 LARGEST_LOG_ERROR = 5.0
 
 
@@ -36,7 +38,7 @@ class Measures(NamedTuple):
 
 @dataclass(frozen=True)
 class Objective:
-    """score − 4·σ·(w·(excess(count) + excess(amplitude)) + excess(likeness))
+    """score − 4·σ·(w·(excess(count) + excess(amplitude)) + 4·excess(likeness))
 
     An excess is the log of the factor by which a measure lies beyond its bound: 10% from the humans' count, 15% from
     their amplitude, or above `max_likeness`. σ, the score's spread over stimuli, puts any metric on one scale.
@@ -53,7 +55,7 @@ class Objective:
             + _excess(model.saccade_amplitude_deg, humans.saccade_amplitude_deg, AMPLITUDE_TOLERANCE)
         )
         if self.max_likeness and model.self_scanmatch > self.max_likeness:
-            excess += math.log(model.self_scanmatch / self.max_likeness)
+            excess += LIKENESS_WEIGHT * math.log(model.self_scanmatch / self.max_likeness)
         return merit - PENALTY_PER_LOG_UNIT * spread * excess
 
 

@@ -45,7 +45,7 @@ class _Unscored(Exception):
 
 
 class Search:
-    """Optuna's tree-structured Parzen estimator proposes values, and the poorer half are stopped after a first round."""
+    """Optuna's tree-structured Parzen estimator proposes values. The poorer half are stopped after a first round."""
 
     def __init__(self, start: Pipeline, ranges: Sequence[Range], judge: Judge, objective: Objective, seed: int) -> None:
         self._start, self._ranges, self._judge, self._objective = start, ranges, judge, objective

@@ -65,6 +65,8 @@ REFUSED = {
     "fractions": (f"{SHORT}\na,1,0.5,0.5\na,1,0.1,1.02\n", r"line 2.*0\.\.1"),
     "one observer in fractions": (CLEAN + "a.png,p1,2,7,7,,\na.png,p2,0,0.5,0.5,,\na.png,p2,1,0.2,0.9,,", r"0\.\.1"),
     "ambiguous comma": ("stimulus;observer;x;y\na;1;1,234;50\n", "line 2.*decimals or thousands"),
+    "ambiguous dot": ("stimulus;observer;x;y\na;1;640;50\na;1;1.900;70\n", "line 3.*decimals or thousands"),
+    "observer lost by a formula": (CLEAN.replace("p1,1", "#N/A,1"), "line 3: '#N/A' is no observer"),
     "mixed marks": (GERMAN.replace("0,3", "0.3"), "line 3: '0.3' is not a number"),
     "text": (CLEAN.replace("40.25", "left"), "line 3: 'left' is not a number"),
     "infinity": (CLEAN.replace("40.25", "inf"), "line 3: 'inf' is not a number"),
@@ -90,6 +92,11 @@ def test_a_table_that_could_be_misread_is_refused_with_the_cause(read, form):
     content, message = REFUSED[form]
     with pytest.raises(InputError, match=f"table.csv.*{message}"):
         read(content)
+
+
+def test_three_decimals_throughout_are_not_thousands(read):
+    (trial,) = read(f"{SHORT}\na,1,640.000,50.250\na,1,1.900,70.125\n")["a"]
+    assert trial.scanpath[:, :2].tolist() == [[640, 50.25], [1.9, 70.125]]
 
 
 def test_missing_values_are_nan_and_trials_are_kept_apart(read):

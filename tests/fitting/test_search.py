@@ -52,7 +52,7 @@ def test_the_objective_by_hand():
     assert Objective("higher").value(Measures(0.3, 10.9, 3.5, 0.9), humans, 0.05) == 0.3
     twice = Measures(0.3, 22, 4, 0.9)
     assert Objective("lower").value(twice, humans, 0.05) == pytest.approx(-0.3 - 0.2 * math.log(2))
-    assert Objective("human", 0, 0.3).value(twice, humans, 0.05) == pytest.approx(-0.1 - 0.2 * math.log(3))
+    assert Objective("human", 0, 0.3).value(twice, humans, 0.05) == pytest.approx(-0.1 - 0.8 * math.log(3))
     assert -3 < Objective("higher").value(Measures(0.3, 0, math.nan, math.nan), humans, 0.05) < -1
 
 
