@@ -17,7 +17,11 @@ from attnframe import Map
 RIM_PX = 2
 """How far beyond the retina a potential is needed for the force at its edge."""
 MEAN_LOG_DISTANCE_IN_PIXEL = (math.pi / 2 - 3 - math.log(2)) / 2
+"""From a pixel's centre to its points: it stands in for log 0."""
+LUMP_SPACING_PX = 10
+"""The coarsest grid on which far mass is summed. Its last line may lie beyond the retina."""
 TABLE_OVERHANG_PX = 32
+"""A table repeats this far, so that a kernel can read whole lanes without wrapping round."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +53,7 @@ class Green:
 
 @functools.lru_cache(maxsize=2)
 def free_space_green(shape: tuple[int, int]) -> Green:
-    rows, columns = (cv2.getOptimalDFTSize(2 * (side + RIM_PX)) for side in shape)
+    rows, columns = (cv2.getOptimalDFTSize(2 * (side + RIM_PX + LUMP_SPACING_PX)) for side in shape)
     distance = np.hypot(np.fft.fftfreq(rows, 1 / rows)[:, None], np.fft.fftfreq(columns, 1 / columns))
     distance[0, 0] = math.exp(MEAN_LOG_DISTANCE_IN_PIXEL)
     return _tabulate(shape, np.log(math.hypot(*shape) / distance) / (2 * math.pi), margin=0)

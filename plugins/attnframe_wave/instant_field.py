@@ -7,37 +7,38 @@ import math
 import numpy as np
 
 from attnframe import Field, Map, Mass, Patch, Point, View
-from attnframe_wave.green import RIM_PX, Green
+from attnframe_wave.green import LUMP_SPACING_PX, RIM_PX, Green
 from attnframe_wave.lanes import LANES, aligned, whole_lanes
 from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, trace_gaze
-from attnframe_wave.summation import GUARD, SIDE, add_mirror_images, lump_rows, sum_directly, update_source
+from attnframe_wave.summation import SIDE, add_lumps, lump, sum_pixels, update_source
 
-# Mirror images lie at least two margins away, so a coarse grid of this many steps to the margin stands for them.
+# Lumps stand for the mass that is at least this far from the gaze.
+NEAR_PX = 5 * LUMP_SPACING_PX
+# Mirror images can be as near as two margins.
 LUMPS_IN_MARGIN = 10
 
 
 class InstantField(Field):
-    """Only the mass is kept. A patch is summed directly, and the whole map comes from a Fourier transform."""
+    """Only the mass is kept. A patch is summed on its own, and the whole map comes from a Fourier transform."""
 
     def __init__(self, green: Green, view: View) -> None:
         self._green = green
-        height, self._width = view.shape
-        stride = whole_lanes(self._width)
-        self._guarded_source = aligned(height + 2 * GUARD, stride)
-        self._source = self._guarded_source[GUARD:-GUARD]
-        self._open_shares = aligned(height, stride)
+        self._width, self._height = view.retina
+        self._source, self._open_shares = aligned(2, self._height, whole_lanes(self._width))
         self._open_shares[:] = 1
         self._profiles = gaze_profiles(view, 1)
-        self._window, self._sums = aligned(SIDE, SIDE), aligned(SIDE, SIDE, LANES)
-        self._walls = _Walls(green, stride) if green.margin else None
+        self._spacing = LUMP_SPACING_PX
+        if green.margin:
+            self._spacing = min(max(green.margin // LUMPS_IN_MARGIN, 1), LUMP_SPACING_PX)
+        self._lumps, self._near_lumps = aligned(2, *(math.ceil((side - 1) / self._spacing) + 1 for side in view.shape))
+        self._window, self._sums, self._line = aligned(SIDE, SIDE), aligned(SIDE, LANES), aligned(self._source.shape[1])
         self._map: Map | None = None
 
     def advance(self, mass: Mass, gaze: Point, dt: float) -> None:
         inhibition = mass.inhibition or NO_INHIBITION
         trace_gaze(self._profiles, 0, gaze[0], gaze[1], inhibition.sigma_retina_px)
-        update_source(self._guarded_source, self._open_shares, mass_planes(mass), self._profiles, inhibition.blend(dt))
-        if self._walls:
-            self._walls.lump(self._source)
+        update_source(self._source, self._open_shares, mass_planes(mass), self._profiles, inhibition.blend(dt))
+        lump(self._lumps, self._line, self._source, self._spacing, (0, self._height, 0, self._width))
         self._map = None
 
     def map(self) -> Map:
@@ -47,32 +48,18 @@ class InstantField(Field):
         return self._map
 
     def patch(self, x: float, y: float, radius: int) -> Patch:
-        height, left, top = len(self._source), round(x), round(y)
-        if radius > SIDE // 2 or not (0 <= left < self._width and 0 <= top < height):
+        column, row = round(x), round(y)
+        if radius > SIDE // 2 or not (0 <= column < self._width and 0 <= row < self._height):
             return super().patch(x, y, radius)
-        left, top = left - SIDE // 2, top - SIDE // 2
-        sum_directly(self._window, self._sums, self._guarded_source, self._green.table, top, left)
-        if self._walls:
-            self._walls.add_to(self._window, top, left)
-        return self._window, left, top
-
-
-class _Walls:
-    """The mass on a coarse grid, for its mirror images."""
-
-    def __init__(self, green: Green, stride: int) -> None:
-        self._green, self._sums = green, aligned(1, SIDE, LANES)
-        self._spacing = max(green.margin // LUMPS_IN_MARGIN, 1)
-        rows, columns = (math.ceil((side - 1) / self._spacing) + 1 for side in green.shape)
-        self._by_row, self._turned = aligned(rows, stride), aligned(stride, whole_lanes(rows))
-        self._by_both = aligned(columns, whole_lanes(rows))
-        self._lumps = self._by_both[:, :rows]
-
-    def lump(self, source: Map) -> None:
-        lump_rows(self._by_row, source, self._spacing)
-        self._turned[:, : len(self._by_row)] = self._by_row.T
-        lump_rows(self._by_both, self._turned, self._spacing)
-
-    def add_to(self, window: Map, top: int, left: int) -> None:
-        green = self._green
-        add_mirror_images(window, self._sums, self._lumps, green.table, self._spacing, green.margin, top, left)
+        near = (
+            max(row - NEAR_PX, 0),
+            min(row + NEAR_PX, self._height),
+            max(column - NEAR_PX, 0) & -LANES,
+            min(whole_lanes(column + NEAR_PX), self._width),
+        )
+        window, table, margin = self._window, self._green.table, self._green.margin
+        left, top = column - SIDE // 2, row - SIDE // 2
+        sum_pixels(window, self._source, table, top, left, near)
+        lump(self._near_lumps, self._line, self._source, self._spacing, near)
+        add_lumps(window, self._sums, self._lumps, self._near_lumps, table, self._spacing, margin, top, left)
+        return window, left, top

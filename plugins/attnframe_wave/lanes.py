@@ -23,6 +23,9 @@ from attnframe import Map
 
 LANES = 16
 
+Box = tuple[int, int, int, int]
+"""(top, bottom, left, right), where bottom and right are excluded."""
+
 # No kernel allocates, and counting references to its arrays would cost as much as a short row.
 _compiled: Any = functools.partial(numba.njit, error_model="numpy", _nrt=False)
 kernel = _compiled(cache=True, nogil=True)
@@ -118,6 +121,17 @@ def beside(_: Any, before: Any, lanes: Any, after: Any) -> Any:
         return builder.fadd(left, _pick(builder, values[1], values[2], range(1, LANES + 1)))
 
     return _LANES(_LANES, _LANES, _LANES), emit
+
+
+@intrinsic
+def total_of(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        each = (builder.extract_element(values[0], ir.IntType(32)(lane)) for lane in range(LANES))
+        return functools.reduce(builder.fadd, each)
+
+    return types.float32(_LANES), emit
 
 
 def _define_operator(operation: Callable[..., Any], instruction: str) -> None:

@@ -16,14 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attnframe import Map
-from attnframe_wave.lanes import LANES, beside, fma, inlined, kernel, load, splat, store
+from attnframe_wave.lanes import LANES, Box, beside, fma, inlined, kernel, load, splat, store
 from attnframe_wave.passes import MASS, SPARE
 from attnframe_wave.source import inhibit, inhibited_mass
 
-Box = tuple[int, int, int, int]
-"""(top, bottom, left, right), where bottom and right are excluded."""
-
-BAND_ROWS = 8
+BAND_CELLS = 2048
 # Adding this and taking it off again rounds what is far smaller to zero. A field that spreads from zero would
 # otherwise have a fringe of denormal numbers, which some processors take a hundred times as long over.
 FLUSH = 1e-22
@@ -52,7 +49,8 @@ def evolve(
     origin = (state.shape[1] - height) // 2
     top, bottom, left, right = box
     depth = ticks * len(passes)
-    for front in range(top - depth + 1, bottom + depth - 1, BAND_ROWS):
+    band_rows = max(BAND_CELLS // min(right - left, width), 2)
+    for front in range(top - depth + 1, bottom + depth - 1, band_rows):
         for tick in range(ticks):
             reach, swap = reaches[tick], (parity + tick) & 1
             for index in range(len(passes)):
@@ -60,7 +58,7 @@ def evolve(
                 # Each pass still to come needs one more pixel round the box.
                 cone = depth - 1 - lag
                 first = max(front - lag, top - cone, origin - reach)
-                last = min(front - lag + BAND_ROWS, bottom + cone, origin + height + reach)
+                last = min(front - lag + band_rows, bottom + cone, origin + height + reach)
                 start, stop = max(left - cone, origin - reach) & -LANES, min(right + cone, origin + width + reach)
                 terms = passes[index]
                 target = state[_plane(terms[0], swap)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from attnframe import Field, Map, Mass, Patch, Point, View
@@ -12,7 +14,6 @@ from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, tra
 from attnframe_wave.stencil import evolve, preview
 from attnframe_wave.wall import margin_px
 
-MOST_TICKS_WAITING = 8
 MOST_PASSES_WAITING = 21
 WINDOW_RADIUS_PX = LANES // 2 - 1
 
@@ -67,7 +68,8 @@ class WaveField(Field):
 
     def _allocate(self, dt: float) -> None:
         passes = self._scheme.passes(self._view, dt)
-        ticks = min(max(MOST_PASSES_WAITING // len(passes), 1), MOST_TICKS_WAITING)
+        # Waiting saves memory traffic in proportion to the area, and each preview costs the square of the wait.
+        ticks = max(min(round(math.cbrt(self._width * self._height) / 4.6), MOST_PASSES_WAITING // len(passes)), 1)
         # An odd number of cache lines to a row, and a spare row, keep rows and planes out of each other's cache sets.
         stride = whole_lanes(self._width + 2 * self._origin) | LANES
         shape = (plane_count(passes) + 1, self._height + 2 * self._origin + 1, stride)

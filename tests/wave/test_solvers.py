@@ -1,5 +1,7 @@
 """The solvers against the plain form of their equations."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -129,6 +131,22 @@ def test_stale_memory_never_reaches_a_patch(solver):
     for x, y in in_step([field], view, [random_mass(view)], 142, 3):
         field._scratch[:] = np.nan
         assert np.isfinite(field.patch(x, y, 2)[0]).all()
+
+
+@pytest.mark.parametrize("solver", [Poisson(), Gravity()], ids=lambda solver: solver.name)
+def test_lumps_stand_for_far_mass_wherever_the_gaze_is(solver):
+    view = make_view(203, 161, 100)
+    dot, line = np.zeros((2, *view.shape), np.float32)
+    # Half way between lumps, where they are furthest from the mass.
+    dot[85, 105] = line[85] = 1
+    for mass in (Mass(dot), Mass(line), Mass(np.ones_like(dot)), random_mass(view)):
+        field = solver.start(view)
+        field.advance(mass, view.center, 0)
+        truth = force(field.map())
+        peak = np.hypot(*truth).max()
+        for x, y in itertools.product(range(1, 202, 4), range(1, 160, 4)):
+            error = force(field.patch(x, y, 2)[0])[:, 2, 2] - truth[:, y, x]
+            assert np.hypot(*error) < SHORTCUT_ERROR * peak
 
 
 def test_gravity_points_at_a_mass_with_newtons_strength():
