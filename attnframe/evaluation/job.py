@@ -19,6 +19,7 @@ from attnframe.evaluation.scoring import Row, Scorer, Task
 from attnframe.evaluation.selection import Selection
 from attnframe.evaluation.truth import GroundTruth
 from attnframe.executor import Executor
+from attnframe.metrics.kinds import DensityMetric
 from attnframe.metrics.pairs import ONSET
 from attnframe.pipeline import Pipeline, viewed
 from attnframe.registry import Registry
@@ -55,11 +56,11 @@ class Job:
             self.notes.append(f"Scores of {culprits} are too good: {len(seen)} of these stimuli were used for fitting.")
         elif seen and len(seen) == len(self._chosen):
             raise UsageError(
-                f"No stimulus is left to score: {culprits} was fitted on all {len(seen)} of them. Choose another "
+                f"No stimulus is left to score: {culprits} had been fitted on all {len(seen)}. Choose another "
                 "--split or data set, or pass --include-fitted to score them all the same."
             )
         elif seen:
-            self._leave_out(seen, f"because {culprits} was fitted on them (--include-fitted keeps them)")
+            self._leave_out(seen, f"as {culprits} had been fitted on them (--include-fitted keeps them)")
 
     def read_tables(self, observers: int | None) -> int:
         """Returns the number of observers that are scored, which unless given is as many as every model has."""
@@ -93,12 +94,13 @@ class Job:
             self._lengths_s |= {name: result.duration_s for name, result in done.results.items()}
             failed = (name for name in self._chosen if name in done.failures)
             self._fail((name, Failure(f"{label}: {done.failures[name]}", done.tracebacks[name])) for name in failed)
-            stills = [result for result in done.results.values() if not result.stimulus.is_video]
-            if self._duration_s is None and any(each.duration_s < pipeline.spec.duration_s for each in stills):
-                self.notes.append(
-                    f"{label} ran for the data set's viewing time, not for the {pipeline.spec.duration_s:g} s of its "
-                    "spec. --duration changes that."
-                )
+        viewing_s = min((each.duration_s for each in self._stimuli if each.duration_s), default=math.inf)
+        longer = [label for label, pipeline in self._pipelines.items() if pipeline.spec.duration_s > viewing_s]
+        if longer and self._duration_s is None:
+            self.notes.append(
+                f"{examples(longer)} ran for the data set's viewing time, which is shorter than the spec's. "
+                "--duration changes that."
+            )
 
     def score(
         self, executor: Executor, registry: Registry, selection: Selection, observers: int, seed: int
@@ -114,6 +116,8 @@ class Job:
                 self.tasks[name] = Task(truth, predictions, references.borrow(truths, index, observers, seed))
         self._note_surplus()
         with_densities = any(each.spec.gaze.has_density for each in self._pipelines.values())
+        if not with_densities and all(isinstance(metric, DensityMetric) for metric in selection.scores.values()):
+            self.notes += [f"{name} needs a pipeline with a density, and there is none." for name in selection.scores]
         scorer = Scorer(registry, selection, references.pool(truths), observers, seed, with_densities)
         outcomes = dict(zip(self.tasks, executor.map(scorer, self.tasks.values(), "scoring", _crashed), strict=True))
         self._fail((name, outcome) for name, outcome in outcomes.items() if isinstance(outcome, Failure))

@@ -24,6 +24,7 @@ from attnframe.results.run import Run
 from attnframe.stimuli import Stimulus
 
 RUNS = "runs"
+_WHOLE_VIEWING_SHARE = 0.8
 
 
 @dataclass
@@ -46,6 +47,10 @@ class Table:
             if trials := cleaner.clean(trials, stimulus.size, stimulus.duration_s or math.inf):
                 table.predictions[stimulus.name] = _as_prediction(trials, has_onsets)
         table.notes += cleaner.finish()
+        end_s = max((np.nansum(each[-1, ONSET:]) for each in table._scanpaths()), default=0)
+        viewing_s = min((each.duration_s for each in stimuli if each.duration_s), default=0)
+        if end_s < _WHOLE_VIEWING_SHARE * viewing_s:
+            table.notes.append(f"It ends before the viewing does. --duration {end_s:.3g} cuts the humans there too.")
         if untimed := sum(np.isnan(each[:, DURATION]).any() for each in table._scanpaths()):
             table.notes.append(f"Scanpaths that lack durations, whose scores of duration are undefined: {untimed}.")
         if not all(each.has_onsets for each in table.predictions.values()):

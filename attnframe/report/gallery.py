@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from attnframe.errors import InputError
 from attnframe.evaluation.references import HUMAN
 from attnframe.evaluation.scoring import Task
 from attnframe.evaluation.truth import Observers, Window
@@ -17,7 +18,7 @@ from attnframe.pictures.canvas import encode, panel_size, scaled
 from attnframe.report.sheet import UNDEFINED, Sheet
 
 STIMULI_AT_EACH_END = 3
-MOST_MODELS = 3
+MOST_MODELS = 4
 VIDEO_EXCERPT_S = 3.0
 _LONG_SIDE_PX = 440
 _USUAL_FIXATION_S, _USUAL_RADIUS_PX = 0.25, 11
@@ -75,7 +76,12 @@ def _exhibit(task: Task, verdict: str, captions: dict[str, str]) -> Exhibit:
     half_s = min(middle_s, VIDEO_EXCERPT_S / 2)
     excerpt = Window(middle_s - half_s, middle_s + half_s) if truth.stimulus.is_video else None
     size = panel_size(truth.setting.size, _LONG_SIDE_PX)
-    jpeg = encode(scaled(truth.stimulus.picture(middle_s), size), ".jpg")
+    try:
+        picture = truth.stimulus.picture(middle_s)
+    except InputError:
+        # Tables of fixations are scored without the pixels, so this can be the first look at them.
+        picture, verdict = np.full((1, 1, 3), 200, np.uint8), f"{verdict} (the file cannot be read)"
+    jpeg = encode(scaled(picture, size), ".jpg")
     zoom = np.divide(size, truth.setting.size)
     panels = []
     for row, score in captions.items():

@@ -79,13 +79,16 @@ def test_a_stimulus_without_human_fixations_is_skipped_and_reported():
     assert "b.png" in str(comparison)
 
 
-def test_a_failed_stimulus_is_named_and_left_out_for_all(cli, study):
-    broken = study / "stimuli/b.png"
-    broken.write_bytes(broken.read_bytes()[:80])
-    table = write_table(Path("theirs.csv"), gaze_rows(seed=1))
+@pytest.mark.parametrize("kept_bytes", [20, -1000], ids=["on loading", "in a simulation"])
+def test_a_failed_stimulus_is_named_and_left_out_for_all(cli, kept_bytes):
+    images = ("a.jpg", "b.jpg", "c.jpg")
+    study = spotted_study(Path("study"), images)
+    broken = study / "stimuli/b.jpg"
+    broken.write_bytes(broken.read_bytes()[:kept_bytes])
+    table = write_table(Path("theirs.csv"), gaze_rows(images, seed=1))
     result = cli("compare", table, "wave", "--dataset", study, "--out", "out", "--workers", 1, "--metrics", "nss")
     assert result.exit_code == 1
-    assert "b.png" in result.stderr
+    assert "b.jpg" in result.stderr
     assert pl.read_csv("out/scores.csv").select("n_scored", "n_skipped").unique().rows() == [(2, 1)]
 
 
@@ -104,6 +107,12 @@ def test_a_table_that_lacks_stimuli_and_times(study):
     for name in ("scanmatch_duration", "multimatch_duration"):
         assert comparison.scores.filter(model="theirs", metric=name).row(0)[2:] == (None, None, None, None, 0, 3)
         assert stimulus_scores(comparison, "theirs", name)["n_skipped"].to_list() == [16, 16]
+
+
+def test_a_table_of_a_shorter_viewing_is_pointed_out_and_can_be_matched(study):
+    table = write_table(Path("brief.csv"), [row for row in gaze_rows() if row[2] < 3])
+    assert any("--duration 0.95" in note for note in compare(table, study).notes)
+    assert compare(table, study, duration_s=0.95).mean("human", "fixation_count") == 3
 
 
 def test_scanpaths_too_short_for_multimatch_are_counted(study):
@@ -150,7 +159,7 @@ def test_fitted_stimuli_are_left_out_by_content_for_all_models(study):
     models = {"fitted": {"extends": "random", "fitted_on": digests[:1]}, "plain": "random"}
     comparison = compare(models, study)
     assert set(comparison.scores_by_stimulus["stimulus"]) == {"b.png", "c.png"}
-    assert any("fitted was fitted on" in note and "a.png" in note for note in comparison.notes)
+    assert any("fitted had been fitted on" in note and "a.png" in note for note in comparison.notes)
 
     included = compare(models, study, include_fitted=True)
     assert included.stimuli == list(IMAGES)

@@ -117,6 +117,14 @@ def test_a_large_sweep_is_plotted_and_fits_the_terminal(study, tmp_path):
     assert (page["overflow"], page["cutOff"], page["pictures"]) == (0, [], [])
 
 
+def test_a_cut_off_image_does_not_cost_the_report_of_a_table(tmp_path):
+    study = spotted_study(tmp_path / "study", ["a.jpg"])
+    image = study / "stimuli/a.jpg"
+    image.write_bytes(image.read_bytes()[:-1000])
+    comparison = compare(study / "fixations.csv", study, out=tmp_path / "out", pictures=True)
+    assert "the file cannot be read" in comparison.report.read_text(encoding="utf-8")
+
+
 def test_a_comparison_in_which_almost_nothing_is_defined(tmp_path):
     rows = [("a.png", 0, 0, 20, 20, "", "")]
     study = spotted_study(tmp_path / "study", ["a.png"], rows, starts_at_center=True)
