@@ -48,7 +48,8 @@ class Rules:
         viewing, spec = case[0], pipeline.spec
         view = pipeline.view(viewing.stimulus, self.device)
         done = simulate(spec, viewing.stimulus, view, self.seed)
-        result = Result(viewing.stimulus, view, done.scanpaths, done.duration_s, {}, spec.saliency, done.mean_mass)
+        mean_mass = None if done.mean_mass is None else done.mean_mass.copy
+        result = Result(viewing.stimulus, view, done.scanpaths, done.duration_s, {}, spec.saliency, mean_mass)
         score = functools.partial(evaluation.score_result, viewing, result, pipeline)
         return self._row(score, pipeline, case), done.sources
 
