@@ -1,1 +1,12 @@
-"""A built-in plugin."""
+"""Stages fitted to human gaze: a priority map, a sampler of the next fixation, and a paced gaze for the wave."""
+
+from attnframe import hookimpl
+
+
+@hookimpl
+def attnframe_stages() -> list[type]:
+    from attnframe_learned.paced_newton import PacedNewton
+    from attnframe_learned.priority import LearnedPriority
+    from attnframe_learned.sampler import LearnedSampler
+
+    return [LearnedPriority, LearnedSampler, PacedNewton]

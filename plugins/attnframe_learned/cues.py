@@ -1,0 +1,168 @@
+"""What the sampler's networks are told: the same code describes human histories in training and its own in a run.
+
+Points are (x, y) from the middle of the stimulus, in thirtieths of its long side. That is a degree at the default
+geometry, and keeps every input within the range that was trained on, however large the screen.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe import Map, Size, blur, resample
+
+Values = NDArray[np.float32]
+
+LONG_SIDE = 30.0
+CELLS = 6912
+"""The next fixation is chosen among about this many cells: 96 x 72 at 4:3."""
+REMEMBERED = 12
+"""Fixations further back than this are forgotten, so that a long viewing stays like the end of a short one."""
+_LATEST_S = 3.0
+_FLOOR = 1e-3
+
+
+class Grid:
+    """The cells of one stimulus, counted row by row."""
+
+    def __init__(self, size: Size) -> None:
+        stretch = math.sqrt(min(max(size[0] / size[1], 1 / 16), 16))
+        self.columns, self.rows = round(math.sqrt(CELLS) * stretch), round(math.sqrt(CELLS) / stretch)
+        self.extent = np.array([stretch, 1 / stretch], np.float32) * np.float32(LONG_SIDE / max(stretch, 1 / stretch))
+        self.step = self.extent / np.array([self.columns, self.rows], np.float32)
+
+    @cached_property
+    def centers(self) -> Values:
+        """[2, cell]"""
+        indices = np.indices((self.rows, self.columns), np.float32)[::-1].reshape(2, -1)
+        return (indices + 0.5) * self.step[:, None] - self.extent[:, None] / 2
+
+    def point(self, x: float, y: float, size: Size) -> Values:
+        """The point at pixel (x, y) of a picture of that size."""
+        return np.array([(x + 0.5) / size[0] - 0.5, (y + 0.5) / size[1] - 0.5], np.float32) * self.extent
+
+    def cell(self, points: Values) -> NDArray[np.intp]:
+        """The cells of points [2, n]."""
+        columns, rows = ((points + self.extent[:, None] / 2) / self.step[:, None]).astype(np.intp)
+        return np.clip(rows, 0, self.rows - 1) * self.columns + np.clip(columns, 0, self.columns - 1)
+
+
+class Scene:
+    """A potential on the grid, as a priority of mean 1, so that its scale does not matter."""
+
+    def __init__(self, potential: Map, grid: Grid) -> None:
+        self.grid = grid
+        values = np.maximum(resample(potential, (grid.columns, grid.rows)), 0)
+        mean = values.mean(dtype=np.float64)
+        priority = (values / mean).astype(np.float32) + _FLOOR if mean > 0 else np.ones_like(values)
+        sharp, soft, wide = (np.log(blur(priority, tuple(sigma / grid.step))) for sigma in (0, 0.8, 2.5))
+        self.priority = priority.ravel()
+        self.levels = np.stack([sharp / 2, soft / 2, wide / 2]).reshape(3, -1)
+        self.slope = np.stack(np.gradient(soft, *grid.step[::-1])[::-1]).reshape(2, -1)
+        self.focus = float(np.mean(priority * sharp))
+
+
+@dataclass
+class History:
+    """One observer's fixations so far."""
+
+    points: list[Values] = field(default_factory=list)
+    onsets_s: list[float] = field(default_factory=list)
+
+    def add(self, point: Values, onset_s: float) -> None:
+        self.points = [*self.points[1 - REMEMBERED :], point]
+        self.onsets_s = [*self.onsets_s[1 - REMEMBERED :], onset_s]
+
+
+def situation(scene: Scene, history: History) -> Values:
+    """The present fixation and this observer's habits so far: what its duration depends on."""
+    points = np.array(history.points).T
+    count = points.shape[1]
+    cells = scene.grid.cell(points)
+    levels = scene.levels[0, cells]
+    log_jumps = np.log(np.hypot(*np.diff(points)) + 0.3) - 1
+    log_rests = _log_time(np.diff(history.onsets_s))
+    revisit = np.hypot(*(points[:, :-2] - points[:, -1:])).min(initial=10)
+    return np.array(
+        [
+            count == 1,
+            count == 2,
+            math.log(count) - 1.5,
+            min(history.onsets_s[-1], _LATEST_S) - 1.5,
+            scene.focus - 2,
+            *(2 * points[:, -1] / scene.grid.extent),
+            *(scene.grid.extent / LONG_SIDE * 4 - 3),
+            *scene.levels[:, cells[-1]],
+            *_last_and_mean(levels[:-1]),
+            *_last_and_mean(log_jumps),
+            *_last_and_mean(log_rests),
+            np.hypot(*points).mean() / 3 - 1,
+            math.log(revisit + 0.3) - 1,
+        ],
+        np.float32,
+    )
+
+
+def departure(scene: Scene, history: History, time_s: float) -> Values:
+    """The `situation` when the gaze leaves at `time_s`."""
+    timing = [_log_time(time_s - history.onsets_s[-1]), min(time_s, _LATEST_S) - 1.5]
+    return np.concatenate([situation(scene, history), timing], dtype=np.float32)
+
+
+def targets(scene: Scene, history: History, cells: NDArray[np.intp] | slice = slice(None)) -> Values:
+    """[cue, cell]: what speaks for or against jumping to each of these cells."""
+    points = np.array(history.points).T
+    where = scene.grid.centers[:, cells]
+    jump = where - points[:, -1:]
+    squares = (where[0] - points[0, :, None]) ** 2 + (where[1] - points[1, :, None]) ** 2
+    length = np.sqrt(squares[-1])
+    heading = jump / (length + 0.2)
+    last_jump = points[:, -1] - points[:, max(-2, -len(squares))]
+    onward = last_jump @ heading / (np.hypot(*last_jump) + 0.2)
+    position = where * (2 / scene.grid.extent[:, None])
+
+    # An observer who landed downhill of the peaks so far has a tracker offset, and will do so again.
+    offset = scene.slope[:, scene.grid.cell(points[:, 1:])].sum(axis=1) / (len(squares) + 2)
+    before = squares[:-1]
+    recency = np.float32(0.7) ** np.arange(len(before), dtype=np.float32)[::-1]
+    near, around = 1 / (1 + before / 1.5) ** 2, 1 / (1 + before / 12) ** 2
+    return np.array(
+        [
+            *scene.levels[:, cells],
+            scene.levels[0, scene.grid.cell(where - jump / 2)],
+            offset @ scene.slope[:, cells] * 2,
+            *position,
+            *(position**2 * 2),
+            np.log(length + 0.3) - 1.5,
+            length / 6 - 1,
+            2 / (1 + squares[-1]),
+            *heading,
+            *np.abs(heading),
+            np.log(np.abs(jump[1]) + 0.3) - 1,
+            onward,
+            onward**2 * 2,
+            *(_log_distance(squares[-back]) if back <= len(squares) else np.zeros_like(length) for back in (2, 3)),
+            _log_distance(before[1:].min(axis=0, initial=400)),
+            np.log1p(3 * near.sum(axis=0)),
+            np.log1p(3 * around.sum(axis=0)),
+            3 * recency @ near,
+            recency @ around,
+        ],
+        np.float32,
+    )
+
+
+def _log_distance(squares: Values) -> Values:
+    return np.log(squares + 0.2) / 2 - 1.5
+
+
+def _log_time(seconds: NDArray[np.float64] | float) -> NDArray[np.float64]:
+    return 2 * np.log(np.clip(seconds, 0.04, 2) / 0.28)
+
+
+def _last_and_mean(values: NDArray[np.floating]) -> tuple[float, float]:
+    return (values[-1], values.sum() / (len(values) + 1)) if len(values) else (0.0, 0.0)

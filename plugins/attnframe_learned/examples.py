@@ -1,0 +1,77 @@
+"""From data sets to what the networks learn from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from attnframe import Dataset, Scanpath, Stimulus, Training, atomic_write
+from attnframe_learned.backbone import PATCHES, Backbone, patch_grid
+from attnframe_learned.priority import backbone_file
+from attnframe_learned.readout import CELLS_PER_PATCH, thumbnail
+from attnframe_learned.train_readout import Sheet, fixation_counts
+
+# The mirrored copy is also a little smaller, so that the patches cut it in other places.
+_VERSIONS = ((PATCHES, False), (884, True))
+
+
+@dataclass(frozen=True)
+class Example:
+    dataset: str
+    stimulus: Stimulus
+    scanpaths: list[Scanpath]
+    """Each begins with its start fixation, and has at least one more."""
+
+    @property
+    def fixations(self) -> Scanpath:
+        """Those that people chose."""
+        return np.concatenate([scanpath[1:] for scanpath in self.scanpaths])
+
+
+def examples_of(dataset: Dataset) -> list[Example]:
+    """The stills that have fixations to learn from."""
+    examples = []
+    for viewing in dataset.viewings:
+        stimulus = viewing.stimulus
+        center = [(stimulus.size[0] - 1) / 2, (stimulus.size[1] - 1) / 2, 0, np.nan]
+        scanpaths = [
+            trial.scanpath if dataset.starts_at_center else np.vstack([center, trial.scanpath])
+            for trial in viewing.trials
+        ]
+        if not stimulus.is_video and (chosen := [scanpath for scanpath in scanpaths if len(scanpath) > 1]):
+            examples.append(Example(dataset.name, stimulus, chosen))
+    return examples
+
+
+def sheets_of(examples: list[Example], training: Training) -> list[list[Sheet]]:
+    """Each example as it is, and mirrored too when training from scratch. The backbone sees each only once.
+
+    A mirror makes a few hundred photos go further, but would blur what a study of, say, web pages has to teach.
+    """
+    versions = _VERSIONS if training.from_scratch else _VERSIONS[:1]
+    backbone = Backbone(backbone_file(), training.device, torch.bfloat16 if training.bfloat16 else torch.float32)
+    return [
+        _sheets(example, versions, backbone, training.scratch / "tokens")
+        for example in training.track(examples, "Reading images", len(examples))
+    ]
+
+
+def _sheets(example: Example, versions: Sequence[tuple[int, bool]], backbone: Backbone, folder: Path) -> list[Sheet]:
+    stimulus, original = example.stimulus, example.stimulus.picture()
+    sheets = []
+    for patches, mirrored in versions:
+        rgb = np.ascontiguousarray(original[:, ::-1]) if mirrored else original
+        grid = patch_grid(stimulus.size, patches)
+        path = folder / f"{stimulus.digest}-{patches}{'-mirrored' if mirrored else ''}.npy"
+        if not path.exists():
+            with atomic_write(path) as partial:
+                np.save(partial, backbone.tokens(rgb, grid).half().cpu().numpy())
+        counts = fixation_counts(
+            example.fixations, stimulus.size, (grid[0] * CELLS_PER_PATCH, grid[1] * CELLS_PER_PATCH)
+        )
+        sheets.append(Sheet(path, thumbnail(rgb, grid).half(), counts.flip(2) if mirrored else counts, mirrored))
+    return sheets

@@ -1,0 +1,84 @@
+"""A gaze that draws each fixation from a density learned from human scanpaths."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import NonNegativeFloat
+
+from attnframe import Field, Gaze, GazeIntegrator, Map, Move, View
+from attnframe_learned.cues import Grid, History, Scene
+from attnframe_learned.policy import REST_EDGES_S, Policy
+from attnframe_learned.weights_file import SAMPLER, SHIPPED, Weights, read_weights
+
+
+class LearnedSampler(GazeIntegrator):
+    """Starts at the centre, and draws each next fixation from p(x | potential, earlier fixations, time).
+
+    p is a softmax over about 7,000 cells of a small network's score for each: from the potential there, the jump's
+    length and direction, the turn from the last jump, and the nearness of earlier fixations. A second network gives
+    the time until the next jump. Both were trained with `learned_priority` as the potential, whose scale is ignored.
+    """
+
+    name = "learned_sampler"
+    continuous = False
+    has_density = True
+
+    weights: Path | None = None
+    """A `sampler.safetensors` from `attnframe train`. Unset: the weights trained on OSIE and MIT1003."""
+    saccade_s: NonNegativeFloat = 0.09
+    """The part of the time between two onsets that `dwell` leaves out of a fixation's duration."""
+
+    def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
+        return SampledGaze(Policy(self._trained().arrays), view, rng)
+
+    def files(self, view: View) -> list[Path]:
+        return [self._file()]
+
+    def fitted_on(self) -> frozenset[str]:
+        return self._trained().fitted_on
+
+    def _file(self) -> Path:
+        return self.weights or SHIPPED / SAMPLER
+
+    def _trained(self) -> Weights:
+        return read_weights(self._file(), SAMPLER)
+
+
+class SampledGaze(Gaze):
+    def __init__(self, policy: Policy, view: View, rng: np.random.Generator) -> None:
+        self._policy, self._view, self._rng = policy, view, rng
+        self._grid = Grid(view.size)
+        self._history = History()
+        self._seen: tuple[Map, Scene] | None = None
+
+    def begin(self, field: Field) -> Move:
+        return self._land(field, *self._view.center, 0.0)
+
+    def step(self, field: Field, time_s: float) -> Move:
+        row, column = divmod(self._draw(self.log_density(field, time_s).ravel()), self._grid.columns)
+        x = (column + self._rng.random()) * self._view.retina[0] / self._grid.columns - 0.5
+        y = (row + self._rng.random()) * self._view.retina[1] / self._grid.rows - 0.5
+        return self._land(field, x, y, time_s)
+
+    def impose(self, x: float, y: float, time_s: float) -> None:
+        self._history.add(self._grid.point(x, y, self._view.retina), time_s)
+
+    def log_density(self, field: Field, time_s: float) -> NDArray[np.float64]:
+        return self._policy.where(self._scene(field), self._history, time_s).reshape(self._grid.rows, -1)
+
+    def _land(self, field: Field, x: float, y: float, time_s: float) -> Move:
+        self.impose(x, y, time_s)
+        chosen = self._draw(self._policy.how_long(self._scene(field), self._history))
+        return x, y, time_s + self._rng.uniform(REST_EDGES_S[chosen], REST_EDGES_S[chosen + 1])
+
+    def _draw(self, log_probabilities: NDArray[np.float64]) -> int:
+        return int(self._rng.choice(len(log_probabilities), p=np.exp(log_probabilities)))
+
+    def _scene(self, field: Field) -> Scene:
+        potential = field.map()
+        if self._seen is None or self._seen[0] is not potential:
+            self._seen = potential, Scene(potential, self._grid)
+        return self._seen[1]

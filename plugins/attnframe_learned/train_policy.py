@@ -1,0 +1,129 @@
+"""Fits the sampler's networks to human scanpaths, by maximum likelihood."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from attnframe import Scanpath, Size
+from attnframe_learned.cues import History, Scene, departure, situation, targets
+from attnframe_learned.phases import phase_at
+from attnframe_learned.policy import REST_EDGES_S
+from attnframe_learned.train_readout import warm_then_decay
+
+_RIVALS = 95
+_BATCH = 128
+_LEARNING_RATE = 6e-3
+_WEIGHT_DECAY = 0.05
+_CONTEXT, _FIRST, _SECOND = 48, 48, 32
+
+
+class Jumps(NamedTuple):
+    """A row for each human saccade. The cell that it chose comes first, and then rivals drawn at random."""
+
+    departures: Tensor
+    targets: Tensor
+    log_odds_drawn: Tensor
+
+
+class Rests(NamedTuple):
+    """A row for each human fixation, with the bins that its length can lie in: many if the viewing cut it short."""
+
+    situations: Tensor
+    possible: Tensor
+
+
+class PolicyNetwork(nn.Module):
+    """`Policy` in the form that can be trained."""
+
+    def __init__(self, jumps: Jumps, rests: Rests) -> None:
+        super().__init__()
+        self.context = nn.Linear(jumps.departures.shape[1], _CONTEXT)
+        self.first = nn.Linear(jumps.targets.shape[2], _FIRST, bias=False)
+        self.first_shift = nn.Linear(_CONTEXT, _FIRST)
+        self.second = nn.Linear(_FIRST, _SECOND, bias=False)
+        self.second_shift = nn.Linear(_CONTEXT, _SECOND)
+        self.votes = nn.Linear(_CONTEXT, _SECOND)
+        self.rest_hidden = nn.Linear(rests.situations.shape[1], _SECOND)
+        self.rest = nn.Linear(_SECOND, len(REST_EDGES_S) - 1)
+
+    def scores(self, departures: Tensor, targets: Tensor) -> Tensor:
+        context = self.context(departures).relu()[:, None]
+        hidden = (self.first(targets) + self.first_shift(context)).relu()
+        hidden = (self.second(hidden) + self.second_shift(context)).relu()
+        return (hidden * self.votes(context)).sum(2) + 2 * targets[..., 0]
+
+    def log_rests(self, situations: Tensor) -> Tensor:
+        return self.rest(self.rest_hidden(situations).relu()).log_softmax(1)
+
+    def jump_loss(self, jumps: Jumps) -> Tensor:
+        """A softmax over the chosen cell and its rivals, each corrected for its odds of being drawn. This has the
+        same optimum as the softmax over all cells (Ma and Collins 2018), at a seventieth of the cost."""
+        scores = self.scores(jumps.departures, jumps.targets.float()) - jumps.log_odds_drawn
+        return -scores.log_softmax(1)[:, 0].mean()
+
+    def rest_loss(self, rests: Rests) -> Tensor:
+        return -self.log_rests(rests.situations).masked_fill(~rests.possible, -torch.inf).logsumexp(1).mean()
+
+
+def jumps_of(scenes: Sequence[Scene], scanpaths: Sequence[Scanpath], size: Size, rng: np.random.Generator) -> Jumps:
+    """The saccades on one stimulus, which has a scene for each phase."""
+    rows = []
+    for scanpath in scanpaths:
+        for history, (x, y, onset_s, _) in zip(_histories(scenes[0], scanpath[:-1], size), scanpath[1:], strict=True):
+            scene = scenes[phase_at(onset_s)]
+            odds = _rival_odds(scene, history)
+            total = odds.cumsum(dtype=np.float64)
+            rivals = total.searchsorted((np.arange(_RIVALS) + rng.random()) * (total[-1] / _RIVALS))
+            cells = np.concatenate([scene.grid.cell(scene.grid.point(x, y, size)[:, None]), rivals])
+            cues = targets(scene, history, cells).T.astype(np.float16)
+            rows.append((departure(scene, history, onset_s), cues, np.log(odds[cells])))
+    return Jumps(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
+
+
+def rests_of(scenes: Sequence[Scene], scanpaths: Sequence[Scanpath], size: Size) -> Rests:
+    """The fixations on one stimulus."""
+    bins = np.arange(len(REST_EDGES_S) - 1)
+    rows = []
+    for scanpath in scanpaths:
+        lengths_s = [*np.diff(scanpath[:, 2]), np.nan_to_num(scanpath[-1, 3])]
+        for index, history in enumerate(_histories(scenes[0], scanpath, size)):
+            found = REST_EDGES_S[1:-1].searchsorted(lengths_s[index])
+            possible = bins >= found if index == len(scanpath) - 1 else bins == found
+            rows.append((situation(scenes[phase_at(scanpath[index, 2])], history), possible))
+    return Rests(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
+
+
+def _histories(scene: Scene, scanpath: Scanpath, size: Size) -> Iterator[History]:
+    history = History()
+    for x, y, onset_s, _ in scanpath:
+        history.add(scene.grid.point(x, y, size), onset_s)
+        yield history
+
+
+def _rival_odds(scene: Scene, history: History) -> np.ndarray:
+    """Rivals teach the most where they are likely: on the priority, and near the gaze."""
+    x, y = scene.grid.centers - history.points[-1][:, None]
+    return (scene.priority + 0.15) * (1 + 30 / (2 + x * x + y * y))
+
+
+def fit_policy(
+    network: PolicyNetwork, jumps: Jumps, rests: Rests, epochs: int, rng: np.random.Generator, pace: float
+) -> Iterator[None]:
+    """Trains `network` in place, and yields after each epoch."""
+    optimizer = torch.optim.AdamW(network.parameters(), pace * _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
+    batches = -(-len(jumps.departures) // _BATCH)
+    schedule = warm_then_decay(optimizer, epochs * batches)
+    for _ in range(epochs):
+        orders = (torch.from_numpy(rng.permutation(len(rows[0]))).tensor_split(batches) for rows in (jumps, rests))
+        for some_jumps, some_rests in zip(*orders, strict=True):
+            loss = network.jump_loss(Jumps(*(column[some_jumps] for column in jumps)))
+            (loss + network.rest_loss(Rests(*(column[some_rests] for column in rests)))).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+        yield

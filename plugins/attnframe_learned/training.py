@@ -1,0 +1,137 @@
+"""What `attnframe train learned_priority` does.
+
+Each readout is trained with a fifth of the images left out, so every image has a map from a readout that never saw
+it. Those maps give the score that is reported, and they are what the sampler learns on: a readout's maps of its own
+training images are too good, and would teach the sampler to trust the map too much.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from attnframe import Map, Training, UsageError, atomic_write
+from attnframe_learned.cues import Grid, Scene
+from attnframe_learned.ensemble import MEMBERS, load_into, mean_density, members
+from attnframe_learned.examples import Example, examples_of, sheets_of
+from attnframe_learned.phases import PHASE_ONSETS_S, phase_at
+from attnframe_learned.readout import Readout
+from attnframe_learned.train_policy import Jumps, PolicyNetwork, Rests, fit_policy, jumps_of, rests_of
+from attnframe_learned.train_readout import Sheet, fit_readout
+from attnframe_learned.weights_file import PRIORITY, SAMPLER, SHIPPED, Weights, read_weights
+
+EPOCHS = 12
+_ADAPTING_PACE = 0.15
+"""The learning rate when starting from the shipped weights, as a share of the rate from scratch."""
+
+
+def train(training: Training) -> list[str]:
+    examples = [example for dataset in training.datasets for example in examples_of(dataset)]
+    digests = sorted({example.stimulus.digest for example in examples})
+    if len(digests) < MEMBERS:
+        raise UsageError(
+            f"Training needs at least {MEMBERS} still images with fixations, and there are {len(digests)}. "
+            "Videos are not used. Add a --dataset, or try --split all."
+        )
+    # By content, so that two copies of an image are left out together.
+    folds = [digests.index(example.stimulus.digest) % MEMBERS for example in examples]
+    start = {
+        kind: None if training.from_scratch else read_weights(SHIPPED / kind, kind) for kind in (PRIORITY, SAMPLER)
+    }
+    fitted_on = frozenset(digests).union(*(weights.fitted_on for weights in start.values() if weights))
+    sheets = sheets_of(examples, training)
+
+    torch.manual_seed(training.seed)
+    readouts = members(start[PRIORITY]).to(training.device)
+    before = None if training.from_scratch else _held_out_maps(readouts, sheets, folds)
+    for number, readout in enumerate(readouts):
+        _train_member(
+            readout, number, [each for each, fold in zip(sheets, folds, strict=True) if fold != number], training
+        )
+    maps = _held_out_maps(readouts, sheets, folds)
+    policy = _train_policy(examples, maps, start[SAMPLER], training)
+
+    for kind, network in ((PRIORITY, readouts), (SAMPLER, policy)):
+        arrays = {name: values.cpu().numpy() for name, values in network.state_dict().items()}
+        Weights(arrays, fitted_on).write(training.out / kind, kind)
+    return [*_scores(examples, maps, before, training), *_write_specs(training)]
+
+
+def _train_member(readout: Readout, number: int, sheets: list[list[Sheet]], training: Training) -> None:
+    epochs = training.epochs or EPOCHS
+    key = hashlib.sha256(repr((number, epochs, training.seed, training.bfloat16)).encode())
+    for values in (*readout.state_dict().values(), *(versions[0].counts for versions in sheets)):
+        key.update(values.cpu().numpy().tobytes())
+    key.update(" ".join(versions[0].tokens.name for versions in sheets).encode())
+    finished = training.scratch / f"readout-{key.hexdigest()}.safetensors"
+    if not finished.exists():
+        rng = np.random.default_rng([training.seed, number])
+        torch.manual_seed(rng.integers(2**62))
+        steps = fit_readout(readout, sheets, epochs, rng, _pace(training), training.bfloat16)
+        list(training.track(steps, f"Training readout {number + 1} of {MEMBERS}", epochs))
+        with atomic_write(finished) as partial:
+            save_file(readout.state_dict(), partial)
+    readout.eval().load_state_dict(load_file(finished))
+
+
+def _train_policy(examples: list[Example], maps: list[Map], start: Weights | None, training: Training) -> PolicyNetwork:
+    rng = np.random.default_rng(training.seed)
+    torch.manual_seed(training.seed)
+    all_jumps, all_rests = [], []
+    for example, phases in training.track(zip(examples, maps, strict=True), "Reading scanpaths", len(examples)):
+        grid = Grid(example.stimulus.size)
+        scenes = [Scene(density, grid) for density in phases]
+        all_jumps.append(jumps_of(scenes, example.scanpaths, example.stimulus.size, rng))
+        all_rests.append(rests_of(scenes, example.scanpaths, example.stimulus.size))
+    jumps = Jumps(*map(torch.cat, zip(*all_jumps, strict=True)))
+    rests = Rests(*map(torch.cat, zip(*all_rests, strict=True)))
+    network = PolicyNetwork(jumps, rests)
+    if start:
+        load_into(network, start)
+    epochs = training.epochs or EPOCHS
+    list(
+        training.track(fit_policy(network, jumps, rests, epochs, rng, _pace(training)), "Training the sampler", epochs)
+    )
+    return network
+
+
+def _pace(training: Training) -> float:
+    return 1.0 if training.from_scratch else _ADAPTING_PACE
+
+
+@torch.no_grad()
+def _held_out_maps(readouts: nn.ModuleList, sheets: list[list[Sheet]], folds: Sequence[int]) -> list[Map]:
+    return [mean_density([each[0].predicted_by(readouts[fold])]) for each, fold in zip(sheets, folds, strict=True)]
+
+
+def _scores(examples: list[Example], maps: list[Map], before: list[Map] | None, training: Training) -> list[str]:
+    lines = ["The map, in bits per fixation over uniform, each image scored by the readout that left it out:"]
+    for dataset in training.datasets:
+        if own := [index for index, example in enumerate(examples) if example.dataset == dataset.name]:
+            now = np.mean([_bits(examples[index], maps[index]) for index in own])
+            then = f" ({np.mean([_bits(examples[i], before[i]) for i in own]):.3f} before training)" if before else ""
+            lines.append(f"  {dataset.name}, {len(own)} images: {now:.3f}{then}")
+        if unused := len(dataset.viewings) - len(own):
+            lines.append(f"  {dataset.name}: {unused} not used, being videos or without fixations")
+    return lines
+
+
+def _bits(example: Example, densities: Map) -> float:
+    x, y, onsets_s, _ = example.fixations.T
+    (width, height), (_, rows, columns) = example.stimulus.size, densities.shape
+    row, column = (y * rows / height).astype(int), (x * columns / width).astype(int)
+    return float(np.log2(densities[list(map(phase_at, onsets_s)), row, column] * rows * columns).mean())
+
+
+def _write_specs(training: Training) -> list[str]:
+    features = "".join(f"  {phase}: {{weights: {PRIORITY}}}\n" for phase in PHASE_ONSETS_S)
+    specs = {"wave": "", "sampler": f"gaze: {{weights: {SAMPLER}}}\n"}
+    for name, rest in specs.items():
+        with atomic_write(training.out / f"{name}-trained.yaml") as partial:
+            partial.write_text(f"extends: {name}-learned\nfeatures:\n{features}{rest}", encoding="utf-8")
+    return [f"Wrote the pipeline {training.out / f'{name}-trained.yaml'}" for name in specs]

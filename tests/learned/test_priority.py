@@ -1,0 +1,85 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import attnframe
+from attnframe import Frame, View, WeightsError
+from attnframe_learned import backbone, ensemble
+from attnframe_learned.priority import LearnedPriority, backbone_file
+from attnframe_learned.weights_file import SAMPLER, SHIPPED
+
+
+def frame_of(rgb):
+    return Frame(rgb, View(rgb.shape[1::-1], (64, 64), 30.0))
+
+
+@pytest.fixture(scope="module")
+def photo(portrait):
+    return np.asarray(Image.open(portrait).convert("RGB"))
+
+
+def test_the_backbone_is_that_of_transformers(photo):
+    from transformers import Dinov2Model
+
+    columns, rows = 9, 12
+    reference = Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
+    with torch.no_grad():
+        pixels = backbone.standardized(photo, (columns * 14, rows * 14))
+        states = reference(pixels, output_hidden_states=True).hidden_states
+    normed = [torch.layer_norm(states[block][0, 1:], (384,)) for block in backbone.READ_AFTER_BLOCKS]
+    tokens = backbone.Backbone(backbone_file()).tokens(photo, (columns, rows))
+    np.testing.assert_allclose(tokens, torch.cat(normed, dim=1).reshape(rows, columns, -1), atol=2e-3)
+
+
+def test_a_face_draws_the_map_away_from_the_centre(photo):
+    canvas = np.full((900, 1600, 3), 128, np.uint8)
+    canvas[250:850, 1050:1562] = photo
+    density = LearnedPriority().compute(frame_of(canvas))
+    assert density.sum() == pytest.approx(1, abs=1e-4)
+    on_canvas = attnframe.resample(density, (1600, 900))
+    face = on_canvas[350:590, 1210:1420]
+    assert face.max() == on_canvas.max()
+    assert face.sum() > 0.3 * on_canvas.sum()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 4000), (2000, 7)])
+def test_any_shape_gives_a_density(shape):
+    density = LearnedPriority(phase="late").compute(frame_of(np.zeros((*shape, 3), np.uint8)))
+    assert density.min() > 0
+    assert density.sum() == pytest.approx(1, abs=1e-4)
+
+
+def test_one_pass_serves_all_phases(photo, monkeypatch):
+    passes, predict = [], ensemble.predict
+    monkeypatch.setattr(ensemble, "predict", lambda *arguments: passes.append(1) or predict(*arguments))
+    maps = attnframe.load("sampler-learned").feature_maps(photo[::2, ::2])
+    assert len(passes) == 1
+    assert not np.allclose(maps["early"], maps["late"])
+
+
+def test_cached_maps_serve_both_presets_without_torch(portrait):
+    first = attnframe.load("sampler-learned").run(portrait, observers=1).scanpaths[0]
+    script = (
+        "import sys, attnframe\n"
+        "for name in 'wave-learned', 'sampler-learned':\n"
+        "    result = attnframe.load(name).run(sys.argv[1], observers=1)\n"
+        "print(result.scanpaths[0].tolist(), attnframe.load(name).fitted_on != set(), 'torch' in sys.modules)"
+    )
+    output = subprocess.run([sys.executable, "-c", script, portrait], capture_output=True, text=True, check=True)
+    assert output.stdout.strip() == f"{first.tolist()} True False"
+
+
+def test_wrong_weights_are_named(tmp_path, portrait):
+    (tmp_path / "text.safetensors").write_text("not weights")
+    for path in tmp_path / "absent.safetensors", tmp_path / "text.safetensors", tmp_path, SHIPPED / SAMPLER:
+        with pytest.raises(WeightsError, match="attnframe train") as raised:
+            attnframe.load("sampler-learned", overrides={"features.early.weights": path}).run(portrait)
+        assert str(path) in str(raised.value)
+
+
+def test_the_shipped_weights_are_small():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*.safetensors")) < 2_000_000
