@@ -1,9 +1,9 @@
 # Poisson's equation within walls: the limit of an infinitely fast wave.
 # The values are from `attnframe fit` on OSIE's training split, and `fitted_on` lists the images that it saw.
 extends: wave
-mass: {inhibition: {rate_per_s: 2.089, sigma_retina_px: 23.55}}
+mass: {inhibition: {rate_per_s: 1.976, sigma_retina_px: 29.36}}
 potential: {use: poisson}
-gaze: {damping_per_s: 486.5, gain: 3.566e+6}
+gaze: {damping_per_s: 535.8, gain: 3.720e+6}
 fitted_on:
   - 02d3e7d566acfd294ccf49fd839a28fe1050b6aa6e36da9139cbea1cc3545226
   - 0f5b5fe7895707c4e388a200bc276905ccbcdad5d82994383f64826dbd46c770

@@ -14,7 +14,7 @@ from attnframe import FeatureProducer, Stimulus
 from attnframe.engine.simulation import simulate
 from attnframe.evaluation import score_scanpaths
 
-PRESETS = ["wave", "wave-video", "wave-saliency", "wave-ex1", "wave-imp", "poisson", "gravity"]
+PRESETS = ["wave", "wave-video", "wave-saliency", "wave-ex1", "wave-imp", "wave-fitted", "poisson", "gravity"]
 SOLVERS = ["ex1", "ex2", "imp", "poisson", "gravity"]
 
 
