@@ -7,8 +7,10 @@ import itertools
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
@@ -71,7 +73,8 @@ class Executor:
         self, function: Callable[[Item], Value], items: list[Item], crashed: Callable[[Item], Value] | None
     ) -> Iterator[Value]:
         pool = self._pool = self._pool or (_Cluster(self.scheduler) if self.scheduler else _Processes(self.workers))
-        packed = cloudpickle.dumps(function)
+        # Marked, so that a warm worker unpacks it anew and thereby notices a plugin's edited files.
+        packed = cloudpickle.dumps((function, uuid.uuid4()))
         waiting = iter(items)
         running: deque[tuple[Item, Any]] = deque()
 
@@ -171,7 +174,7 @@ class _Cluster:
 
 def _call(function: bytes, item: bytes) -> bytes:
     """Takes and gives bytes, so that a scheduler never has to import a plugin."""
-    return cloudpickle.dumps(_unpacked(function)(pickle.loads(item)))
+    return cloudpickle.dumps(_unpacked(function)[0](pickle.loads(item)))
 
 
 _unpacked = functools.lru_cache(maxsize=2)(pickle.loads)
@@ -179,12 +182,16 @@ _unpacked = functools.lru_cache(maxsize=2)(pickle.loads)
 
 def _start_worker(parent: int, folder: str) -> None:
     def end_with_parent() -> None:
-        while os.getppid() == first_parent:
-            time.sleep(0.2)
+        if sys.platform == "win32":
+            import _winapi
+
+            _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.2)
         os._exit(1)
 
     # Ctrl-C is for the parent to handle. If that is killed outright, no worker may go on writing results.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    first_parent = parent if os.name == "posix" else os.getppid()
     threading.Thread(target=end_with_parent, daemon=True).start()
     os.chdir(folder)

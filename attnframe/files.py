@@ -31,9 +31,10 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 def decode(content: bytes) -> str | None:
     """Text as editors and spreadsheets save it, or None if it is not text."""
-    # Left to choose among all encodings, the detector takes short UTF-8 files for Shift JIS and the like.
+    # Judged by how its text looks, valid UTF-8 with a few foreign names is often taken for another encoding. With
+    # these settings the first encoding that can decode the bytes wins.
     best = charset_normalizer.from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        content, steps=1, chunk_size=1, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
     return None if best is None else str(best)
 

@@ -51,7 +51,7 @@ class Live:
         self._observer = Cast(spec, view, self._scene.sources, seed).observer(observer)
         self._continuous = spec.gaze.continuous
         self._origin_s: float | None = None
-        self._finished = False
+        self._finished = self._held = False
 
     def step(
         self, rgb: Any = None, *, time_s: float, maps: Mapping[str, Any] | None = None, gaze: Point | None = None
@@ -68,8 +68,13 @@ class Live:
         if gaze is not None and not (len(gaze) == 2 and all(map(math.isfinite, gaze))):
             raise InputError(f"gaze should be a finite (x, y), not {gaze}. Through a blink, repeat the last position.")
         scene, observer = self._scene, self._observer
-        self._advance(self._elapsed_s(time_s), held=gaze is not None)
-        scene.present(pixels, maps)
+        # All that can be refused is checked before the clock moves.
+        elapsed_s, supplied = self._elapsed_s(time_s), scene.finished_maps(maps or {})
+        if rgb is None and (missing := scene.due(elapsed_s) - supplied.keys()):
+            raise InputError(f"The feature '{min(missing)}' needs the frame. Pass rgb, or supply it in maps.")
+        self._held = gaze is not None
+        self._advance(elapsed_s)
+        scene.present(pixels, supplied)
         self._origin_s = time_s if self._origin_s is None else self._origin_s
         if gaze is None:
             observer.run_to(scene.mass, observer.tick)
@@ -85,17 +90,20 @@ class Live:
         return Step(scene.time_s, position, tuple(observer.fixations), observer, observer.tick)
 
     def finish(self) -> tuple[Fixation, ...]:
-        """Let the last frame stand as long as the one before it, and return all fixations, the open one too."""
+        """Let the last frame stand as long as the one before it, and return all fixations, the open one too.
+
+        A gaze that the last step imposed stays where it was put.
+        """
         if not self._finished and self._origin_s is not None:
-            self._advance(self._scene.frame_end_s, held=False)
+            self._advance(self._scene.frame_end_s)
             self._observer.finish(self._scene.time_s)
         self._finished = True
         return tuple(self._observer.fixations)
 
-    def _advance(self, until_s: float, held: bool) -> None:
+    def _advance(self, until_s: float) -> None:
         observer = self._observer
         for span in self._scene.spans(until_s):
-            (observer.hold_to if held else observer.run_to)(span.mass, observer.tick_at(span.end_s))
+            (observer.hold_to if self._held else observer.run_to)(span.mass, observer.tick_at(span.end_s))
 
     def _elapsed_s(self, time_s: float) -> float:
         if self._finished:
@@ -123,4 +131,4 @@ class Live:
 
 
 def _no_picture() -> Pixels:
-    raise InputError("A feature needs the frame. Pass rgb, or supply every feature in maps.")
+    raise InputError("A feature needs the frame before this one, and that step was given no rgb.")

@@ -34,7 +34,7 @@ def _settled(written: Any, value: Any) -> Any:
     if isinstance(written, bool) and not isinstance(value, bool):
         raise ValueError("expected a number, not true or false")
     if isinstance(value, Path):
-        return Path(os.path.abspath(getattr(written, "folder", Path()) / value.expanduser()))
+        return Path(os.path.abspath(getattr(written, "folder", Path()) / os.path.expanduser(value)))
     if type(value) in (list, tuple) and isinstance(written, list | tuple) and len(written) == len(value):
         return type(value)(map(_settled, written, value))
     if type(value) is dict and isinstance(written, dict):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from attnframe.devices import check_device
 from attnframe.engine.scene import Scene
 from attnframe.engine.simulation import replay, simulate
-from attnframe.errors import UsageError
+from attnframe.errors import InputError, UsageError
 from attnframe.live import Live
 from attnframe.maps import Map
 from attnframe.provenance import code_digest
@@ -70,7 +70,15 @@ class Pipeline:
         gaze = [np.array(samples).reshape(-1, 3) for samples in traces] if trace else None
         mean_mass = None if done.mean_mass is None else done.mean_mass.copy
         return Result(
-            stimulus, view, done.scanpaths, done.duration_s, done.contributions, spec.saliency, mean_mass, gaze
+            stimulus,
+            view,
+            done.scanpaths,
+            done.duration_s,
+            done.contributions,
+            spec.saliency,
+            mean_mass,
+            gaze,
+            done.sources,
         )
 
     def start(
@@ -111,6 +119,8 @@ class Pipeline:
         """Replay scanpaths, and give (scanpath, fixation, log probabilities on a grid) for all but their starts."""
         if not self.spec.gaze.has_density:
             raise UsageError(f"'{self.name}' has no likelihood: its gaze '{self.spec.gaze.name}' gives no density.")
+        if not all(np.isfinite(scanpath[:, :3]).all() for scanpath in scanpaths):
+            raise InputError("A scanpath to replay needs every fixation's x, y and onset_s.")
         stimulus = Stimulus.of(stimulus)
         return replay(self.spec, stimulus, self.view(stimulus, device), scanpaths)
 
@@ -187,8 +197,7 @@ def _as_data(value: Any, classes: list[type[Stage]]) -> Any:
     """`value` with each stage object written out as in a file. Their classes are added to `classes`."""
     if isinstance(value, Stage):
         classes.append(type(value))
-        unset = dict.fromkeys(type(value).model_fields)
-        return unset | stage_to_dict(value)
+        return merging.Whole(stage_to_dict(value))
     if isinstance(value, Mapping):
         return {key: _as_data(item, classes) for key, item in value.items()}
     return value.item() if isinstance(value, np.generic) else value

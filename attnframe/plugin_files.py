@@ -14,8 +14,11 @@ from attnframe.errors import PluginError, UsageError, describe_exception
 from attnframe.files import digest_of, file_digest
 from attnframe.reads import watching
 
-# For each module that was loaded here: the files that it read or imported as it did, with their digests.
-_read_on_load: dict[str, dict[Path, str]] = {}
+# The data files that each plugin read as it was imported, with their digests.
+_data_read: dict[str, dict[Path, str]] = {}
+# The modules beside plugins, each with the digest that its file had when it was first seen imported.
+_helpers: dict[str, tuple[Path, str]] = {}
+_imported_by_plugins: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,9 @@ class PluginFile:
 
     def module(self) -> ModuleType:
         name = f"attnframe_file_{re.sub(r'[^A-Za-z0-9]', '_', self.path.stem)}_{digest_of(self.path, self.source)[:12]}"
-        read = _read_on_load.get(name)
-        # Python keeps the modules that it has imported, so only changed data is worth running the file again for.
-        if read is None or any(path.suffix != ".py" and file_digest(path) != was for path, was in read.items()):
+        _forget_edited_helpers()
+        read = _data_read.get(name)
+        if read is None or any(file_digest(path) != was for path, was in read.items()):
             self._execute(name)
         return sys.modules[name]
 
@@ -51,27 +54,38 @@ class PluginFile:
         # As for a script, modules beside the file can be imported. Last, so that none hides a library.
         if str(self.path.parent) not in sys.path:
             sys.path.append(str(self.path.parent))
+        before = set(sys.modules)
+        _data_read.pop(name, None)
         try:
             with watching() as reads:
                 exec(compile(self.source, filename, "exec", dont_inherit=True), module.__dict__)
         except (Exception, SystemExit) as error:
             del sys.modules[name]
-            _read_on_load.pop(name, None)
             raise PluginError(f"The plugin {self.path} failed to import: {describe_exception(error)}") from error
-        _read_on_load[name] = {path: file_digest(path) for path in sorted(reads.files)}
-        imported = [
-            (path.name, file_digest(path))
-            for other in list(sys.modules.values())
-            if (path := _file_of(other)) and other is not module and self._is_beside(other.__name__, path)
-        ]
-        data = [digest for path, digest in _read_on_load[name].items() if path.suffix != ".py"]
-        module.__dict__["__source_digest__"] = digest_of(self.source, data, sorted(imported))
+        _data_read[name] = {path: file_digest(path) for path in sorted(reads.files) if path.suffix != ".py"}
+        helpers = []
+        for other, imported in list(sys.modules.items()):
+            if (path := _file_of(imported)) and path != self.path and self._is_beside(other, path):
+                helpers.append(_helpers.setdefault(other, (path, file_digest(path)))[1])
+                _imported_by_plugins.update({other} - before)
+        module.__dict__["__source_digest__"] = digest_of(self.source, list(_data_read[name].values()), sorted(helpers))
 
     def _is_beside(self, module_name: str, path: Path) -> bool:
         top = module_name.partition(".")[0]
         if self.path.name == "__init__.py":
             return path.is_relative_to(self.path.parent)
-        return path == self.path.with_name(f"{top}.py") or path.is_relative_to(self.path.parent / top)
+        beside = path == self.path.with_name(f"{top}.py") or path.is_relative_to(self.path.parent / top)
+        return beside and top != "attnframe"
+
+
+def _forget_edited_helpers() -> None:
+    """In a notebook, an edit beside a plugin takes effect on the next load, as an edit of the plugin does."""
+    if any(file_digest(_helpers[name][0]) != _helpers[name][1] for name in _imported_by_plugins):
+        for name in _imported_by_plugins:
+            sys.modules.pop(name, None)
+            del _helpers[name]
+        _imported_by_plugins.clear()
+        _data_read.clear()
 
 
 def _file_of(module: object) -> Path | None:

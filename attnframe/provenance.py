@@ -14,15 +14,19 @@ import cloudpickle
 
 from attnframe.errors import AttnframeError, PluginError, describe_exception
 from attnframe.files import digest_of, file_digest
-from attnframe.reads import Reads, watching
+from attnframe.reads import LIBRARY_FOLDERS, Reads, watching
 from attnframe.registry import origin
-from attnframe.stages import Stage
+from attnframe.stages import FeatureProducer, Stage
 from attnframe.view import View
 
 Value = TypeVar("Value")
 
+_FOUNDATIONS = {"pydantic", *sys.stdlib_module_names} - {"__main__"}
+
 # A stage may read a file once and keep it, so what its first call read counts for its later calls too.
 _first_reads: dict[tuple[type, str], dict[str, str]] = {}
+# Likewise the modules that its calls have imported.
+_imports: dict[type, dict[str, str]] = {}
 
 
 @dataclass
@@ -31,7 +35,7 @@ class Sources:
 
     files: dict[str, str] = field(default_factory=dict)
     complete: bool = True
-    """False if a stage looked near the stimulus and was seen to open nothing. Such a result is never reused."""
+    """False if a stage asked which stimulus this is and was seen to open nothing. Such a result is never reused."""
 
     def unchanged(self) -> bool:
         return self.complete and all(file_digest(Path(path)) == digest for path, digest in self.files.items())
@@ -47,7 +51,7 @@ class Caller:
     def __init__(self, stage: Stage, view: View, sources: Sources) -> None:
         self.stage, self.view, self.sources = stage, view, sources
         self._seen: set[Path] = set()
-        self._watched = self._called = self._opened_data = False
+        self._watched = self._called = self._opened_data = self._wrote = False
         self.declared = self(lambda: None if (files := stage.files(view)) is None else [Path(each) for each in files])
         self._watched = self.declared is None
 
@@ -59,7 +63,7 @@ class Caller:
             raise
         except Exception as error:
             raise fault(self.stage, self.view, f"raised {describe_exception(error)}") from error
-        if self._watched and (not self._called or reads.files or reads.looked_up):
+        if self._watched and (not self._called or reads.files or reads.asked):
             self._note(reads)
         return value
 
@@ -67,11 +71,17 @@ class Caller:
         paths = (reads.files | set(_paths_in(self.stage))) - reads.written - self._seen
         self._seen |= paths | reads.written
         read = {str(path): file_digest(path) for path in paths}
-        first = _first_reads.setdefault((type(self.stage), repr(self.stage)), read)
+        first = _first_reads.setdefault((type(self.stage), repr(self.stage)), dict(read))
         first |= {path: read[path] for path in first.keys() & read.keys()}
+        imports = _imports.setdefault(type(self.stage), {})
+        imports |= {path: digest for path, digest in read.items() if path.endswith(".py")}
         self._called = True
         self._opened_data |= any(path.suffix != ".py" for path in reads.files)
-        self.sources.include(Sources(first | read, complete=self._opened_data or not reads.looked_up))
+        self._wrote |= bool(reads.written)
+        # A name is also asked for to write a log, and by whatever hashes the view.
+        by_name = "name" in reads.asked and isinstance(self.stage, FeatureProducer) and not self._wrote
+        searched = by_name or "path" in reads.asked
+        self.sources.include(Sources(first | imports | read, complete=self._opened_data or not searched))
 
 
 def fault(stage: Stage, view: View, what: str) -> PluginError:
@@ -84,13 +94,18 @@ def stage_key(stage: Stage, view: View) -> str:
     return digest_of(code_digest(type(stage)), [file_digest(path) for path in declared or ()])
 
 
-def code_digest(stage: type[Stage]) -> str:
-    return digest_of([_class_digest(base) for base in stage.__mro__ if issubclass(base, Stage)])
+def code_digest(model: type) -> str:
+    """Of a stage's or a metric's class, and of the classes that it builds on."""
+    own = (base for base in model.__mro__ if base.__module__.partition(".")[0] not in _FOUNDATIONS)
+    return digest_of([_class_digest(base) for base in own])
 
 
 def _class_digest(stage: type) -> str:
     module, package = sys.modules.get(stage.__module__), stage.__module__.partition(".")[0]
-    if loose := getattr(sys.modules.get(package), "__dict__", {}).get("__source_digest__"):
+    of_file = getattr(sys.modules.get(package), "__dict__", {}).get("__source_digest__")
+    if loose := vars(stage).get("__source_digest__", of_file):
+        # Kept on the class, which stays as it is when its file is run again.
+        stage.__source_digest__ = loose  # type: ignore[attr-defined]
         return str(loose)
     if stage.__module__ == "__main__" or "<locals>" in stage.__qualname__ or not hasattr(module, "__file__"):
         # A notebook has no source file, but the pickle holds the code and the globals that it uses.
@@ -109,7 +124,9 @@ def _package_digest(name: str) -> str:
     elif folders := getattr(package, "__path__", None):
         files = [path for folder in folders for path in Path(folder).rglob("*") if "__pycache__" not in path.parts]
     else:
-        files = [Path(str(package.__file__))]
+        file = Path(str(package.__file__))
+        # A lone module may import others beside it.
+        files = [file] if str(file).startswith(LIBRARY_FOLDERS) else list(file.parent.glob("*.py"))
     return digest_of([file_digest(path) for path in sorted(files) if path.is_file()])
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import os
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,8 +23,8 @@ _COMPILED = (".pyc", ".nbi", ".nbc")
 class Reads:
     files: set[Path] = field(default_factory=set)
     written: set[Path] = field(default_factory=set)
-    looked_up: bool = False
-    """The plugin asked where the stimulus lies, so it probably went for a file near it."""
+    asked: set[str] = field(default_factory=set)
+    """Of the stimulus's name and path. A plugin that asks probably goes for a file that belongs to it."""
 
 
 _current: ContextVar[Reads | None] = ContextVar("reads", default=None)
@@ -49,15 +50,19 @@ def unwatched() -> Iterator[None]:
         _current.reset(token)
 
 
-def note_lookup() -> None:
+def note_asked(what: str) -> None:
     if (reads := _current.get()) is not None:
-        reads.looked_up = True
+        reads.asked.add(what)
 
 
 def _note_file(file: object, writing: bool = False) -> None:
     if (reads := _current.get()) is not None and isinstance(file, str | bytes | os.PathLike):
         path = os.path.abspath(os.fsdecode(file))
-        if not path.startswith(_NOT_DATA) and not path.endswith(_COMPILED):
+        if not writing and path.endswith(".pyc") and "__pycache__" in path:
+            # Once a module is compiled, importing it does not open its source.
+            with suppress(ValueError):
+                path = importlib.util.source_from_cache(path)
+        if not path.startswith(_NOT_DATA) and not path.endswith(_COMPILED) and "__pycache__" not in path:
             (reads.written if writing else reads.files).add(Path(path))
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import zipfile
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.files import atomic_write
+from attnframe.files import atomic_write, cache_dir
 from attnframe.provenance import Sources
 
 
@@ -27,6 +29,17 @@ class Record:
         about = json.dumps({"key": self.key, "sources": asdict(self.sources)}).encode()
         with atomic_write(path) as partial:
             np.savez(partial, allow_pickle=False, about=np.frombuffer(about, np.uint8), **self.arrays)
+
+    @classmethod
+    def cached(cls, kind: str, key: str, compute: Callable[[Sources], dict[str, NDArray[Any]]]) -> Record:
+        """From the user's cache, or else computed and put there. `compute` notes what it reads in its argument."""
+        path = cache_dir() / kind / key[:2] / f"{key}.npz"
+        if (record := cls.load(path, key)) is None:
+            record = cls(key, sources := Sources(), compute(sources))
+            # A cache that cannot be written costs time, and nothing else.
+            with contextlib.suppress(OSError):
+                record.save(path)
+        return record
 
     @classmethod
     def load(cls, path: Path, key: str) -> Record | None:

@@ -45,6 +45,7 @@ class Registry:
         self._manager = pluggy.PluginManager(hooks.PROJECT)
         self._manager.add_hookspecs(hooks)
         self._installed: set[str] = set()
+        self._modules = {each.path: each.module() for each in self.plugins if isinstance(each, PluginFile)}
         self._register_named()
         for entry in _entry_points():
             try:
@@ -104,14 +105,13 @@ class Registry:
 
     def file_digests(self) -> dict[str, str]:
         """Of the loose files' source."""
-        files = (each for each in self.plugins if isinstance(each, PluginFile))
-        return {str(each.path): each.module().__source_digest__ for each in files}
+        return {str(path): module.__source_digest__ for path, module in self._modules.items()}
 
     def _is_named(self, installed: object) -> bool:
         """A file that the user names takes the place of its installed copy, which may be older."""
         if (file := _file_of(installed)) is None:
             return False
-        modules = (each.module() if isinstance(each, PluginFile) else inspect.getmodule(each) for each in self.plugins)
+        modules = [*self._modules.values(), *map(inspect.getmodule, self.plugins)]
         named = (_file_of(module) for module in modules if module is not installed)
         return any(path and (path == file or path.parts[-2:] == (file.parent.name, "__init__.py")) for path in named)
 
@@ -120,7 +120,9 @@ class Registry:
         for each in self.plugins:
             if isinstance(each, type):
                 continue
-            plugin, name = (each.module(), str(each.path)) if isinstance(each, PluginFile) else (each, repr(each))
+            plugin, name = (
+                (self._modules[each.path], str(each.path)) if isinstance(each, PluginFile) else (each, repr(each))
+            )
             try:
                 self._manager.register(plugin, name)
                 self._manager.check_pending()

@@ -6,12 +6,23 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnframe.reads import note_lookup
+from attnframe.reads import note_asked
 
 Point = tuple[float, float]
 Size = tuple[int, int]
 
 DEFAULT_LONG_SIDE_DEG = 30.0
+
+
+class _Name:
+    """A field of text that notes being read."""
+
+    def __get__(self, view: View | None, owner: type) -> str:
+        note_asked("name")
+        return "array" if view is None else view.__dict__["name"]
+
+    def __set__(self, view: View, name: str) -> None:
+        view.__dict__["name"] = name
 
 
 @dataclass(frozen=True)
@@ -29,14 +40,15 @@ class View:
     """Stimulus pixels in one degree of visual angle."""
     padding_px: int = 0
     """Empty retina pixels that a solver adds on each side."""
-    name: str = "array"
+    name: _Name = _Name()
+    """The file's name, or its path below the input folder."""
     device: str = "cpu"
     file: Path | None = None
 
     @property
     def path(self) -> Path | None:
         """The stimulus's file, from which a feature can find the files that belong to it. None for an array."""
-        note_lookup()
+        note_asked("path")
         return self.file
 
     @property

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
-import shutil
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.files import cache_dir, digest_of
+from attnframe.files import digest_of
 from attnframe.frame import Frame
 from attnframe.maps import Map, blur, resample
-from attnframe.provenance import Caller, Sources, fault, stage_key
+from attnframe.provenance import Caller, fault, stage_key
 from attnframe.records import Record
+from attnframe.spec.model import stage_to_dict
 from attnframe.stages import FeatureProducer
 from attnframe.view import View
 
@@ -28,26 +26,11 @@ def compute_map(feature: FeatureProducer, frame: Frame, caller: Caller, content:
         return _computed(feature, frame, caller)
     view = frame.view
     seen = (view.name, view.file, view.retina, view.pixels_per_degree) if feature.depends_on_view else None
-    parameters = feature.model_dump(mode="json", exclude=_APPLIED_AFTERWARDS)
-    key = digest_of(content, feature.name, parameters, stage_key(feature, view), seen, view.device)
-    path = map_cache() / key[:2] / f"{key}.npz"
-    record = Record.load(path, key)
-    if record is None:
-        own = Sources()
-        record = Record(key, own, {"map": _computed(feature, frame, Caller(feature, view, own))})
-        # A cache that cannot be written costs time, and nothing else.
-        with contextlib.suppress(OSError):
-            record.save(path)
+    parameters = {key: value for key, value in stage_to_dict(feature).items() if key not in _APPLIED_AFTERWARDS}
+    key = digest_of(content, parameters, stage_key(feature, view), seen, view.device)
+    record = Record.cached("maps", key, lambda own: {"map": _computed(feature, frame, Caller(feature, view, own))})
     caller.sources.include(record.sources)
     return record.arrays["map"]
-
-
-def map_cache() -> Path:
-    return cache_dir() / "maps"
-
-
-def clear_map_cache() -> None:
-    shutil.rmtree(map_cache(), ignore_errors=True)
 
 
 def map_problem(values: Any) -> str | None:

@@ -143,6 +143,7 @@ class Observer:
         if self._spec.gaze.continuous:
             self._samples += [(tick / self.rate_hz, *self.xy) for tick in range(self.tick + 1, end)]
         self.propagate(mass, end)
+        self.due = end + 1
 
     def log_density(self) -> NDArray[Any]:
         try:

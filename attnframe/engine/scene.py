@@ -66,16 +66,28 @@ class Scene:
         else:
             yield from self._play_still(stimulus, stimulus.duration_s or self._spec.duration_s)
 
-    def present(self, picture: Picture, supplied: Mapping[str, Any] | None = None) -> None:
+    def present(self, picture: Picture, supplied: Mapping[str, Map] | None = None) -> None:
         """Show a video's next frame now. `supplied` maps stand in for those features."""
         previous = self.frame if self.maps else None
         if previous:
             self._interval_s = self.time_s - previous.time_s
         self.frame = Frame(picture, self.view, self.time_s, previous)
         supplied = supplied or {}
-        for name, values in supplied.items():
-            self._supply(name, np.asarray(values))
+        self.maps |= supplied
         self._update(name for name in self._features if name not in supplied)
+
+    def finished_maps(self, raw: Mapping[str, Any]) -> dict[str, Map]:
+        """A caller's maps, treated as those features' own would be."""
+        for name, values in raw.items():
+            if name not in self._features:
+                raise InputError(f"maps: the mass weighs no feature called '{name}'. {suggest(name, self._features)}")
+            if problem := map_problem(np.asarray(values)):
+                raise InputError(f"maps: '{name}' is {problem}.")
+        return {name: finish_map(self._features[name], np.asarray(values), self.view) for name, values in raw.items()}
+
+    def due(self, time_s: float) -> set[str]:
+        """The features that a frame at that time would renew."""
+        return {name for name, due_s in self._due_s.items() if time_s >= due_s - 1e-6}
 
     def spans(self, until_s: float) -> Iterator[Span]:
         # To the microsecond, so that a time from a container and one from index / rate agree.
@@ -101,21 +113,15 @@ class Scene:
         yield from self.spans(duration_s)
 
     def _update(self, names: Iterable[str], content: str | None = None) -> None:
+        due = self.due(self.time_s)
         for name in names:
             feature = self._features[name]
-            if self.time_s >= self._due_s[name] - 1e-6:
+            if name in due:
                 self.maps[name] = finish_map(
                     feature, compute_map(feature, self.frame, self._callers[name], content), self.view
                 )
                 self._due_s[name] = _next_due_s(feature, self.time_s)
         self._assemble()
-
-    def _supply(self, name: str, values: Any) -> None:
-        if name not in self._features:
-            raise InputError(f"maps: the mass weighs no feature called '{name}'. {suggest(name, self._features)}")
-        if problem := map_problem(values):
-            raise InputError(f"maps: '{name}' is {problem}.")
-        self.maps[name] = finish_map(self._features[name], values, self.view)
 
     def _assemble(self) -> None:
         assembler = self._spec.mass

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import filecmp
-import itertools
 import json
 import shutil
 from collections.abc import Iterator
@@ -11,11 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from attnframe.errors import UsageError
 from attnframe.evaluation.sources import RUNS
 from attnframe.evaluation.tables import TABLES
 from attnframe.files import atomic_write
-from attnframe.results.folder import locked
+from attnframe.results.folder import held, keep_earlier
 from attnframe.results.layout import EARLIER, STORE
 
 REPORT = "report.html"
@@ -40,11 +38,7 @@ def conflict(folder: Path, scope: Scope) -> str | None:
 @contextmanager
 def claimed(folder: Path, scope: Scope, overwrite: bool) -> Iterator[None]:
     """Holds the folder for a comparison. The earlier report and tables stay until `publish`."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file. --out takes a folder.")
-    _check(folder, scope, overwrite)
-    with locked(folder):
-        _check(folder, scope, overwrite)
+    with held(folder, lambda: conflict(folder, scope), overwrite):
         if not (folder / RECORD).exists() and not conflict(folder, scope):
             write_record(folder, {"scope": scope})
         yield
@@ -71,9 +65,7 @@ def publish(staged: Path, folder: Path, overwrite: bool) -> Path | None:
         (copies := staged / EARLIER).mkdir()
         for name in present:
             shutil.copy2(folder / name, copies)
-        (folder / EARLIER).mkdir(exist_ok=True)
-        places = (folder / EARLIER / str(number) for number in itertools.count(1))
-        kept = copies.rename(next(place for place in places if not place.exists()))
+        kept = keep_earlier(copies, folder)
     for name in FILES:
         if (staged / name).exists():
             (staged / name).replace(folder / name)
@@ -81,8 +73,3 @@ def publish(staged: Path, folder: Path, overwrite: bool) -> Path | None:
             (folder / name).unlink(missing_ok=True)
     staged.rmdir()
     return kept
-
-
-def _check(folder: Path, scope: Scope, overwrite: bool) -> None:
-    if not overwrite and (reason := conflict(folder, scope)):
-        raise UsageError(f"{folder} {reason}. Choose another --out, or pass --overwrite to replace it.")

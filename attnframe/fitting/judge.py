@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import hashlib
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cloudpickle
 import numpy as np
 
 from attnframe import evaluation, metrics
 from attnframe.datasets.model import Viewing
-from attnframe.engine.simulation import simulate
 from attnframe.evaluation import GroundTruth, Protocol
 from attnframe.evaluation.references import Elsewhere, borrow, pool
 from attnframe.executor import Executor
-from attnframe.files import cache_dir, digest_of, file_digest
+from attnframe.files import digest_of, file_digest
 from attnframe.fitting.objective import Measures, Table
 from attnframe.metrics.kinds import MapMetric, Metric
 from attnframe.pipeline import Pipeline
-from attnframe.provenance import Sources, stage_key
+from attnframe.provenance import Sources, code_digest, stage_key
 from attnframe.records import Record
-from attnframe.results.result import Result
 from attnframe.stages import Stage
 
 EVERY = slice(None)
@@ -45,13 +39,9 @@ class Rules:
     device: str
 
     def measure(self, pipeline: Pipeline, case: Case) -> tuple[list[float], Sources]:
-        viewing, spec = case[0], pipeline.spec
-        view = pipeline.view(viewing.stimulus, self.device)
-        done = simulate(spec, viewing.stimulus, view, self.seed)
-        mean_mass = None if done.mean_mass is None else done.mean_mass.copy
-        result = Result(viewing.stimulus, view, done.scanpaths, done.duration_s, {}, spec.saliency, mean_mass)
-        score = functools.partial(evaluation.score_result, viewing, result, pipeline)
-        return self._row(score, pipeline, case), done.sources
+        result = pipeline.run(case[0].stimulus, seed=self.seed, device=self.device)
+        score = functools.partial(evaluation.score_result, case[0], result, pipeline)
+        return self._row(score, pipeline, case), result.sources
 
     def measure_humans(self, pipeline: Pipeline, case: Case) -> list[float]:
         return self._row(functools.partial(evaluation.score_scanpaths, case[0], None), pipeline, case)
@@ -92,19 +82,16 @@ class Judge:
     def measure(self, pipeline: Pipeline, part: slice = EVERY, description: str | None = None) -> Table:
         pipeline = pipeline.with_overrides({"observers": self._rules.observers, "fitted_on": None})
         key = digest_of(self.key(pipeline), part.indices(len(self._cases)))
-        path = cache_dir() / "fits" / key[:2] / f"{key}.npz"
-        record = Record.load(path, key)
-        if record is None:
-            rows, sources = [], Sources()
+
+        def compute(sources: Sources) -> dict[str, Table]:
+            rows = []
             measure = functools.partial(self._rules.measure, pipeline)
             for row, read in self._executor.map(measure, self._cases[part], description):
                 rows.append(row)
                 sources.include(read)
-            record = Record(key, sources, {"table": np.array(rows)})
-            # A cache that cannot be written costs the resuming, and nothing else.
-            with contextlib.suppress(OSError):
-                record.save(path)
-        return record.arrays["table"]
+            return {"table": np.array(rows)}
+
+        return Record.cached("fits", key, compute).arrays["table"]
 
     def _stage_key(self, pipeline: Pipeline, stage: Stage) -> str:
         """Hashing a stage's weights for every stimulus is slow, so it is done once for the stages that stay."""
@@ -128,8 +115,5 @@ def _viewing_key(viewing: Viewing) -> str:
 
 
 def _scoring_code(metric: Metric) -> str:
-    """A class from a notebook is told by its pickle, which holds its code, and any other by its file."""
     files = [path for package in (evaluation, metrics) for path in sorted(Path(package.__path__[0]).glob("*.py"))]
-    module_file = getattr(inspect.getmodule(metric), "__file__", None)
-    own = file_digest(Path(module_file)) if module_file else hashlib.sha256(cloudpickle.dumps(metric)).hexdigest()
-    return digest_of(own, [file_digest(path) for path in files])
+    return digest_of(code_digest(type(metric)), [file_digest(path) for path in files])

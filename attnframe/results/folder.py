@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -40,12 +40,8 @@ def conflict(folder: Path, manifest: Manifest) -> str | None:
 @contextmanager
 def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]:
     """Holds the folder for a run. Within the block, the caller writes the table and the complete manifest."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file. --out takes a folder.")
-    # Once before the lock, whose file would be left in a folder that is not ours, and once under it.
-    _refuse_conflict(folder, manifest, overwrite)
-    with locked(folder):
-        _refuse_conflict(folder, manifest, overwrite)
+    _protect_foreign_files(folder, manifest)
+    with held(folder, lambda: conflict(folder, manifest), overwrite):
         _make_way(folder, manifest, overwrite)
         manifest.write(folder / MANIFEST)
         try:
@@ -60,20 +56,30 @@ def keep_superseded(folder: Path) -> Path | None:
     if (stash / FIXATIONS).exists():
         lost = set((stash / FIXATIONS).read_bytes().splitlines()) - set((folder / FIXATIONS).read_bytes().splitlines())
         if lost:
-            (folder / EARLIER).mkdir(exist_ok=True)
-            places = (folder / EARLIER / str(number) for number in itertools.count(1))
-            return stash.rename(next(place for place in places if not place.exists()))
+            return keep_earlier(stash, folder)
     shutil.rmtree(stash, ignore_errors=True)
     return None
 
 
-def _refuse_conflict(folder: Path, manifest: Manifest, overwrite: bool) -> None:
-    if not overwrite and (reason := conflict(folder, manifest)):
-        raise UsageError(f"{folder} {reason}. Choose another --out, or pass --overwrite to replace it.")
+def keep_earlier(files: Path, folder: Path) -> Path:
+    """Moves a folder of superseded files to the next free `earlier/N`."""
+    (folder / EARLIER).mkdir(exist_ok=True)
+    places = (folder / EARLIER / str(number) for number in itertools.count(1))
+    return files.rename(next(place for place in places if not place.exists()))
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def held(folder: Path, find_conflict: Callable[[], str | None], overwrite: bool) -> Iterator[None]:
+    """Locks a folder of results, unless something in it would be replaced unasked."""
+
+    def check() -> None:
+        if not overwrite and (reason := find_conflict()):
+            raise UsageError(f"{folder} {reason}. Choose another --out, or pass --overwrite to replace it.")
+
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. --out takes a folder.")
+    # Once before the lock, whose file would be left in a folder that is not ours, and once under it.
+    check()
     (folder / STORE).mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / STORE / "lock")
     try:
@@ -81,9 +87,20 @@ def locked(folder: Path) -> Iterator[None]:
     except filelock.Timeout as error:
         raise UsageError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from error
     try:
+        check()
         yield
     finally:
         lock.release()
+
+
+def _protect_foreign_files(folder: Path, manifest: Manifest) -> None:
+    """A run clears files out of its subfolders, so not even --overwrite lets it take over those of a data set."""
+    taken = [folder.resolve() / name for name in OUTPUT_FOLDERS if (folder / name).exists()]
+    if taken and not Manifest.read(folder / MANIFEST):
+        raise UsageError(f"{folder} already holds {taken[0].name}, from elsewhere. Choose another --out.")
+    for each in manifest.inputs if taken else ():
+        if each.path and not set(taken).isdisjoint(Path(each.path).resolve().parents):
+            raise UsageError(f"The input {each.path} lies among the results in {folder}. Choose another --out.")
 
 
 def _make_way(folder: Path, manifest: Manifest, overwrite: bool) -> None:

@@ -102,12 +102,11 @@ class Job:
     def _as_result(self, record: Record, stimulus: Stimulus, view: View) -> Result:
         arrays = record.arrays
         load_mass = functools.partial(_stored_mass, record_path(self.folder, stimulus.name), record.key)
+        mean_mass = load_mass if "mean_mass" in arrays else None
         scanpaths = np.split(arrays["fixations"], np.cumsum(arrays["counts"])[:-1])
         duration_s, contributions = json.loads(arrays["summary"].item())
         settings = self.pipeline.spec.saliency
-        return Result(
-            stimulus, view, scanpaths, duration_s, contributions, settings, load_mass if "mean_mass" in arrays else None
-        )
+        return Result(stimulus, view, scanpaths, duration_s, contributions, settings, mean_mass, sources=record.sources)
 
     def _write(self, kind: str, result: Result, path: Path) -> None:
         match kind:

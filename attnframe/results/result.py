@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from attnframe import saliency
 from attnframe.maps import Map, Pixels, blur, resample
+from attnframe.provenance import Sources
 from attnframe.scanpath import Fixation, Scanpath
 from attnframe.spec.model import Saliency
 from attnframe.stimuli import Stimulus
@@ -56,6 +57,8 @@ class Result(FixationTable):
     """Only where it is the source of the saliency map. A run of many stimuli reads it from its folder on demand."""
     gaze: list[NDArray[np.float64]] | None = None
     """With `trace=True`: for each observer, rows of (time_s, x, y)."""
+    sources: Sources = field(default_factory=Sources)
+    """The files that the stages were seen to read."""
 
     @property
     def name(self) -> str:

@@ -16,6 +16,10 @@ from attnframe.yaml_file import parse_yaml, read_yaml
 _ALTERNATIVES: dict[tuple[str, ...], str] = {("retina", "size"): "long_side", ("retina", "long_side"): "size"}
 
 
+class Whole(dict[str, Any]):
+    """A stage object, written out. It replaces what was there and does not merge with it."""
+
+
 def presets() -> dict[str, Path]:
     folder = Path(str(resources.files("attnframe.pipelines")))
     return {path.stem: path for path in sorted(folder.glob("*.yaml"), key=lambda path: path.stem)}
@@ -25,7 +29,7 @@ def locate(name: str | os.PathLike[str], folder: Path = Path()) -> Path:
     """A preset by its name, or else a file, relative to `folder`."""
     if isinstance(name, str) and name in presets():
         return presets()[name]
-    path = folder / Path(name).expanduser()
+    path = folder / os.path.expanduser(name)
     if not path.is_file():
         raise SpecError(f"'{name}' is neither a preset nor a file. {suggest(str(name), presets())}")
     return path
@@ -54,7 +58,7 @@ def resolve(data: Mapping[str, Any], chain: tuple[Path, ...] = ()) -> dict[str, 
 
 def merge(base: Any, change: Any, path: tuple[str, ...] = ()) -> Any:
     """Mappings merge, lists replace, None deletes, and a stage whose `use` changes starts afresh."""
-    if not isinstance(change, Mapping):
+    if isinstance(change, Whole) or not isinstance(change, Mapping):
         return change
     if len(path) > MAX_SPEC_DEPTH:
         raise SpecError(f"{path[0]}: nested more deeply than the limit of {MAX_SPEC_DEPTH} levels.")

@@ -110,4 +110,12 @@ class Spec(Settings):
 
 
 def stage_to_dict(stage: Stage) -> dict[str, Any]:
-    return {"use": stage.name, **stage.model_dump(mode="json", exclude_none=True, by_alias=True)}
+    data = {"use": stage.name, **stage.model_dump(mode="json", exclude_none=True, by_alias=True)}
+    for name, field in type(stage).model_fields.items():
+        value, key = getattr(stage, name), field.alias or name
+        if value is None and field.default is not None:
+            data[key] = None
+        elif isinstance(value, set | frozenset):
+            # A set's order differs from one process to the next.
+            data[key] = sorted(data[key], key=repr)
+    return data

@@ -13,12 +13,14 @@ from attnframe.limits import MAX_RATE_HZ
 from attnframe.registry import Registry
 from attnframe.spec.model import Settings, Spec
 from attnframe.spec.problems import describe
-from attnframe.stages import KINDS, MassAssembler, PotentialSolver
+from attnframe.stages import KINDS, FixationExtractor, GazeIntegrator, MassAssembler, PotentialSolver
 
 
 def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:
     known = [*Spec.model_fields, "extends"]
     problems = [f"{key}: unknown key. {suggest(str(key), known)}" for key in data if key not in known]
+    if "extends" in data:
+        problems.append("extends: only a file can set it. Name that preset or file as the pipeline.")
 
     def stage(kind: str, path: str, entry: Any) -> Any:
         if not isinstance(entry, Mapping) or not isinstance(entry.get("use"), str):
@@ -52,12 +54,17 @@ def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:
     features = {key: stage("features", f"features.{key}", entry) for key, entry in entries.items()}
     stages = {kind: stage(kind, kind, data.get(kind)) for kind in KINDS if kind != "features"}
 
-    if stages["mass"]:
-        problems += _weight_problems(stages["mass"], data["mass"], list(features))
-    if stages["potential"]:
-        problems += _rate_problems(stages["potential"], settings.rate_hz if settings else data.get("rate_hz"))
-    if stages["gaze"] and stages["fixations"] and (reason := stages["fixations"].refusal(stages["gaze"])):
-        problems.append(f"fixations.use: {reason}")
+    rate_hz = settings.rate_hz if settings else data.get("rate_hz")
+    joint_checks = {
+        "mass": _weight_problems(stages["mass"], data.get("mass"), list(features)),
+        "potential": _rate_problems(stages["potential"], rate_hz),
+        "fixations": _pairing_problems(stages["fixations"], stages["gaze"]),
+    }
+    for kind, found in joint_checks.items():
+        try:
+            problems += found if stages[kind] else []
+        except Exception as error:
+            problems.append(f"{kind}: the stage '{stages[kind].name}' raised {describe_exception(error)}")
 
     if problems or settings is None:
         count = f"{len(problems)} problems" if len(problems) > 1 else "a problem"
@@ -65,7 +72,7 @@ def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:
     return Spec.model_construct(**dict(settings), features=features, **stages)
 
 
-def _weight_problems(mass: MassAssembler, written: Mapping[str, Any], features: list[str]) -> Iterator[str]:
+def _weight_problems(mass: MassAssembler, written: Any, features: list[str]) -> Iterator[str]:
     weights = mass.feature_weights()
     for name in weights:
         if name not in features:
@@ -76,6 +83,11 @@ def _weight_problems(mass: MassAssembler, written: Mapping[str, Any], features: 
     for name in mass.inhibition.exempt if mass.inhibition else ():
         if name not in features:
             yield f"mass.inhibition.exempt: no feature is called '{name}'. {suggest(name, features)}"
+
+
+def _pairing_problems(extractor: FixationExtractor, gaze: GazeIntegrator | None) -> Iterator[str]:
+    if gaze and (reason := extractor.refusal(gaze)):
+        yield f"fixations.use: {reason}"
 
 
 def _paths_to(key: str, data: Any, path: str) -> Iterator[str]:

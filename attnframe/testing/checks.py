@@ -41,7 +41,10 @@ def check_stage(stage: Stage | type[Stage], images: Images = ()) -> None:
 
 
 def stage_problems(stage: Stage | type[Stage], images: Images = ()) -> list[str]:
-    pipeline = _pipeline_around(stage() if isinstance(stage, type) else stage)
+    try:
+        pipeline = _pipeline_around(stage() if isinstance(stage, type) else stage)
+    except AttnframeError as error:
+        return [str(error)]
     problems = []
     with tempfile.TemporaryDirectory() as folder:
         for stimulus in [Stimulus.of(each) for each in images] or list(_awkward_stimuli(Path(folder))):
@@ -71,7 +74,8 @@ def _pipeline_around(stage: Stage) -> Pipeline:
     }
     spec[stage.kind] = {"feature": stage} if stage.kind == "features" else stage
     if isinstance(stage, MassAssembler):
-        names = [*stage.feature_weights(), *(stage.inhibition.exempt if stage.inhibition else ())]
+        weights = Caller(stage, View((1, 1), (1, 1), 1, name="any stimulus"), Sources())(stage.feature_weights)
+        names = [*weights, *(stage.inhibition.exempt if stage.inhibition else ())]
         spec["features"] = dict.fromkeys(names, companions.Brightness())
     if isinstance(stage, FixationExtractor) and stage.refusal(spec["gaze"]):
         spec["gaze"] = companions.Hop()

@@ -136,3 +136,13 @@ def test_a_wrong_step_is_refused(arguments, cause):
     live.step(BLANK, time_s=0)
     with pytest.raises(InputError, match=cause):
         live.step(**arguments)
+
+
+def test_a_refused_step_changes_nothing_and_an_imposed_gaze_stays_to_the_end():
+    live = attnframe.load("wave").start(size=(80, 60))
+    image = np.random.default_rng(0).integers(0, 256, (60, 80), dtype=np.uint8)
+    for time_s, xy in enumerate([(5, 5), (70, 50), (40, 10)]):
+        with pytest.raises(InputError):
+            live.step(image, time_s=time_s, maps={"misspelt": image})
+        live.step(image, time_s=time_s, gaze=xy)
+    np.testing.assert_allclose(live.finish(), [(5, 5, 0, 1), (70, 50, 1, 1), (40, 10, 2, 1)], atol=0.02)

@@ -1,4 +1,5 @@
 import itertools
+import py_compile
 import subprocess
 import sys
 from importlib import metadata
@@ -236,3 +237,57 @@ def test_the_checks_catch_each_kind_of_fault():
     assert "'own'" in stage_problems(solver_that(lambda mass: mass.array() * np.nan))[0]
     assert "shape" in stage_problems(solver_that(lambda mass: mass.array()[1:]))[0]
     assert "must not change" in stage_problems(solver_that(lambda mass: np.sqrt(mass.array(), out=mass.array())))[0]
+
+
+def spot_at(column):
+    return f"spot = np.zeros((30, 30))\nspot[10:20, {column} : {column} + 5] = 1\nreturn spot"
+
+
+def looks_right(done):
+    return [np.median(result.scanpaths[0][:, 0]) > 64 for result in done.results.values()]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "header"),
+    [
+        ("column.txt", "{}", "COLUMN = int(Path('column.txt').read_text())"),
+        ("eager_helper.py", "COLUMN = {}", "from eager_helper import COLUMN"),
+    ],
+)
+def test_an_edit_within_a_session_reaches_warm_workers(photos, file, text, header):
+    write_feature(spot_at("COLUMN"), header=header)
+    for column in (9, 16):
+        Path(file).write_text(text.format(column))
+        done = attnframe.run(attnframe.load("mine.yaml", plugins=["mine.py"]), photos, "out", workers=2)
+        assert looks_right(done) == [column == 16] * 4
+
+
+def test_a_pipeline_that_was_loaded_before_an_edit_is_not_taken_for_the_edited_one(photos):
+    write_feature(spot_at("COLUMN"), header="COLUMN = int(Path('column.txt').read_text())")
+    pipelines = []
+    for column in (9, 16):
+        Path("column.txt").write_text(str(column))
+        pipelines.append(attnframe.load("mine.yaml", plugins=["mine.py"]))
+    assert [looks_right(attnframe.run(each, photos / "0.png", "out")) for each in pipelines] == [[False], [True]]
+
+
+def test_a_compiled_module_that_is_imported_late_counts(photos, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    command = ["run", *write_feature("from late import COLUMN\n" + spot_at("COLUMN")), photos / "0.png"]
+    tables = []
+    for column in (9, 16):
+        Path("late.py").write_text(f"COLUMN = {column}")
+        py_compile.compile("late.py")
+        subprocess.run([sys.executable, "-m", "attnframe", *command, "--out", "out"], check=True)
+        tables.append(Path("out/fixations.csv").read_bytes())
+    assert tables[0] != tables[1]
+
+
+def test_a_mask_that_is_added_later_counts(photos):
+    write_feature(
+        'mask = Path("masks", frame.view.name)\nreturn np.asarray(Image.open(mask)) if mask.exists() else frame.grey'
+    )
+    pipeline = attnframe.load("mine.yaml", plugins=["mine.py"])
+    attnframe.run(pipeline, photos / "0.png", "out")
+    write_mask(16)
+    assert [attnframe.run(pipeline, photos / "0.png", "out").reused for _ in range(2)] == [0, 1]

@@ -203,3 +203,11 @@ def test_a_saliency_map_from_mass_is_read_from_the_folder_and_never_from_another
     attnframe.run("random", photos / "0.png", "out", overwrite=True)
     with pytest.raises(attnframe.InputError, match="changed"):
         result.saliency()
+
+
+def test_not_even_overwrite_takes_over_the_folders_of_a_data_set(cli, photos):
+    Path("study").mkdir()
+    photos.rename("study/maps")
+    before = contents("study")
+    assert cli("run", "wave", "study/maps", "--out", "study", "--overwrite").exit_code == 2
+    assert contents("study") == before

@@ -149,3 +149,19 @@ def test_a_file_that_must_exist_is_looked_for_beside_the_spec(tmp_path):
         attnframe.load(spec, plugins=[Masked])
     (mask := tmp_path / "specs" / "mask.png").touch()
     assert attnframe.load(spec, plugins=[Masked]).spec.features["mine"].mask == mask
+
+
+def test_a_stage_object_replaces_the_stage_whole():
+    class Clipped(FeatureProducer):
+        name = "clipped"
+        clip: float | None = 3.0
+
+        def compute(self, frame):
+            return frame.grey
+
+    wave = attnframe.load("wave")
+    changes = {"mass": type(wave.spec.mass)(weights={"details": 1}), "features.details": Clipped(clip=None)}
+    spec = wave.with_overrides(changes).with_overrides({"observers": 1}).spec
+    assert (spec.mass.weights, spec.mass.inhibition, spec.features["details"].clip) == ({"details": 1}, None, None)
+    with pytest.raises(SpecError, match="extends"):
+        wave.with_overrides({"extends": "gravity"})
