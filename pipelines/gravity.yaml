@@ -1,9 +1,9 @@
 # G-Eymol, the wave's forerunner: the mass's gravitational potential in free space.
 # The values are from `attnframe fit` on OSIE's training split, and `fitted_on` lists the images that it saw.
 extends: wave
-mass: {inhibition: {rate_per_s: 1.715, sigma_retina_px: 22.48}}
+mass: {inhibition: {rate_per_s: 1.681, sigma_retina_px: 29.99}}
 potential: {use: gravity}
-gaze: {damping_per_s: 196.8, gain: 1.637e+6}
+gaze: {damping_per_s: 411.1, gain: 3.097e+6}
 fitted_on:
   - 02d3e7d566acfd294ccf49fd839a28fe1050b6aa6e36da9139cbea1cc3545226
   - 0f5b5fe7895707c4e388a200bc276905ccbcdad5d82994383f64826dbd46c770
