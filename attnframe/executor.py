@@ -18,7 +18,7 @@ from typing import Any, Self, TypeVar
 
 import cloudpickle
 
-from attnframe import progress
+from attnframe import code_identity, progress
 from attnframe.engine.threads import on_one_core
 from attnframe.errors import AttnframeError, UsageError
 
@@ -89,24 +89,20 @@ class Executor:
                     raise AttnframeError("A worker crashed or ran out of memory. Try fewer --workers.") from error
                 return crashed(item)
 
-        try:
-            while True:
-                # Only a few are under way at a time, so that memory does not grow with the work.
-                running += [(item, submit(item)) for item in itertools.islice(waiting, pool.backlog() - len(running))]
-                if not running:
-                    return
-                try:
-                    value = pickle.loads(running[0][1].result())
-                except pool.crash:
-                    # Any of those under way may be the cause, so each is tried on its own.
-                    while running:
-                        yield alone(running.popleft()[0])
-                else:
-                    running.popleft()
-                    yield value
-        finally:
-            for _, future in running:
-                future.cancel()
+        while True:
+            # Only a few are under way at a time, so that memory does not grow with the work.
+            running += [(item, submit(item)) for item in itertools.islice(waiting, pool.backlog() - len(running))]
+            if not running:
+                return
+            try:
+                value = pickle.loads(running[0][1].result())
+            except pool.crash:
+                # Any of those under way may be the cause, so each is tried on its own.
+                while running:
+                    yield alone(running.popleft()[0])
+            else:
+                running.popleft()
+                yield value
 
 
 def cores() -> int:
@@ -125,6 +121,7 @@ class _Processes:
         threads = dict.fromkeys(_THREAD_SETTINGS, str(max(1, cores() // workers)))
         # Workers outlive a call, so they are replaced when the settings that they inherited change.
         inherited = {name: value for name, value in os.environ.items() if name.startswith(("ATTNFRAME_", "HF_"))}
+        inherited["ATTNFRAME_RELOADS"] = str(code_identity.reloads)
         self._executor = functools.partial(
             loky.get_reusable_executor,
             workers,

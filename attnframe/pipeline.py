@@ -14,13 +14,13 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from attnframe.code_identity import code_digest
 from attnframe.devices import check_device
 from attnframe.engine.scene import Scene
 from attnframe.engine.simulation import replay, simulate
 from attnframe.errors import InputError, UsageError
 from attnframe.live import Live
 from attnframe.maps import Map
-from attnframe.provenance import code_digest
 from attnframe.registry import Plugin, Registry
 from attnframe.results.result import Result
 from attnframe.scanpath import Scanpath

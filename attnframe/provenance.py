@@ -1,27 +1,22 @@
-"""What made a result: the code of its stages, and the files that they read."""
+"""The files that stages read for a result, and which stage is at fault when one fails."""
 
 from __future__ import annotations
 
-import functools
-import hashlib
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-import cloudpickle
-
+from attnframe.code_identity import code_digest
 from attnframe.errors import AttnframeError, PluginError, describe_exception
 from attnframe.files import digest_of, file_digest
-from attnframe.reads import LIBRARY_FOLDERS, Reads, watching
+from attnframe.reads import Reads, watching
 from attnframe.registry import origin
 from attnframe.stages import FeatureProducer, Stage
 from attnframe.view import View
 
 Value = TypeVar("Value")
 
-_FOUNDATIONS = {"pydantic", *sys.stdlib_module_names} - {"__main__"}
 
 # A stage may read a file once and keep it, so what its first call read counts for its later calls too.
 _first_reads: dict[tuple[type, str], dict[str, str]] = {}
@@ -91,43 +86,7 @@ def fault(stage: Stage, view: View, what: str) -> PluginError:
 def stage_key(stage: Stage, view: View) -> str:
     """A hash of a stage's code and of the files that it declares for this stimulus."""
     declared = Caller(stage, view, Sources()).declared
-    return digest_of(code_digest(type(stage)), [file_digest(path) for path in declared or ()])
-
-
-def code_digest(model: type) -> str:
-    """Of a stage's or a metric's class, and of the classes that it builds on."""
-    own = (base for base in model.__mro__ if base.__module__.partition(".")[0] not in _FOUNDATIONS)
-    return digest_of([_class_digest(base) for base in own])
-
-
-def _class_digest(stage: type) -> str:
-    module, package = sys.modules.get(stage.__module__), stage.__module__.partition(".")[0]
-    of_file = getattr(sys.modules.get(package), "__dict__", {}).get("__source_digest__")
-    if loose := vars(stage).get("__source_digest__", of_file):
-        # Kept on the class, which stays as it is when its file is run again.
-        stage.__source_digest__ = loose  # type: ignore[attr-defined]
-        return str(loose)
-    if stage.__module__ == "__main__" or "<locals>" in stage.__qualname__ or not hasattr(module, "__file__"):
-        # A notebook has no source file, but the pickle holds the code and the globals that it uses.
-        return hashlib.sha256(cloudpickle.dumps(stage)).hexdigest()
-    return _package_digest(package)
-
-
-@functools.cache
-def _package_digest(name: str) -> str:
-    """Cached for the life of the process, as the imported code is."""
-    package = sys.modules[name]
-    if name == "attnframe":
-        # Reports, metrics and the command line have no part in a simulation.
-        core = Path(__file__).parent
-        files = [*core.glob("*.py"), *core.glob("stimuli/*.py"), *core.glob("engine/*.py")]
-    elif folders := getattr(package, "__path__", None):
-        files = [path for folder in folders for path in Path(folder).rglob("*") if "__pycache__" not in path.parts]
-    else:
-        file = Path(str(package.__file__))
-        # A lone module may import others beside it.
-        files = [file] if str(file).startswith(LIBRARY_FOLDERS) else list(file.parent.glob("*.py"))
-    return digest_of([file_digest(path) for path in sorted(files) if path.is_file()])
+    return digest_of(code_digest(type(stage)), stage._read_when_made, [file_digest(path) for path in declared or ()])
 
 
 def _paths_in(value: Any) -> Iterator[Path]:

@@ -33,6 +33,8 @@ class Stage(Parameters):
     """What a spec writes after `use:`."""
     kind: ClassVar[str]
     """The key of the spec under which this kind of stage stands."""
+    _read_when_made: str = ""
+    """A hash of the files that its validators and `model_post_init` read."""
 
     def files(self, view: View) -> Iterable[Path] | None:
         """The files that this stage reads for a stimulus, present or not, so that editing one renews the result.

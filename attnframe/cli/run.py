@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,7 +20,7 @@ _FAILURES_SHOWN = 20
 
 def run(
     pipeline: options.PipelineName,
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Images, videos and folders of them.")],
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Images, videos and folders of them.")],
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     observers: options.Observers = None,
@@ -72,7 +71,7 @@ def summarize(done: Run) -> None:
             typer.echo("Mass:        " + ", ".join(f"{name} {share:.0%}" for name, share in done.contributions.items()))
         typer.echo(f"Fixations:   {done.folder / FIXATIONS}")
         for name in OUTPUT_FOLDERS:
-            if any((done.folder / name).glob("*")):
+            if name in done.outputs:
                 title = "Pictures" if name == "scanpaths" else name.replace("_", " ").capitalize()
                 typer.echo(f"{title + ':':<13}{done.folder / name}")
     if done.superseded:

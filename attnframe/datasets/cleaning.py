@@ -15,6 +15,8 @@ from attnframe.view import Size
 
 UNTIMED_VIEWING_S = 3.0
 FEWEST_TO_JUDGE_COORDINATES = 30
+# How far from the top left corner the furthest fixation lies, as a share of the image.
+IMPOSSIBLE_REACH, SUSPECT_REACH = 0.2, 0.45
 
 OFF_IMAGE = "Fixations left out for lying off the image"
 NO_POSITION = "Fixations left out for having no position"
@@ -32,6 +34,7 @@ class Cleaner:
         self.starts_at_center = starts_at_center
         self._counts: Counter[str] = Counter()
         self._recorded = 0
+        self._reach = 0.0
 
     def clean(self, trials: Sequence[Trial], size: Size, duration_s: float) -> list[Trial]:
         """The trials with all onsets known, and only the fixations that were on the image while it was shown."""
@@ -48,7 +51,16 @@ class Cleaner:
                 "Coordinates must be pixels of the image file, from its top left corner. If a study's are the "
                 "screen's, describe it under `screen` in dataset.yaml."
             )
-        return [f"{change}: {count}." for change, count in sorted(self._counts.items()) if count]
+        notes = [f"{change}: {count}." for change, count in sorted(self._counts.items()) if count]
+        if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._reach < SUSPECT_REACH:
+            corner = (
+                f"All fixations lie within {self._reach:.0%} of the width and height from the top left corner. "
+                "Coordinates must be pixels of the image file, not degrees, percent or pixels of a smaller copy."
+            )
+            if self._reach < IMPOSSIBLE_REACH:
+                raise InputError(f"{self.source}: {corner}")
+            notes.append(corner)
+        return notes
 
     def _clean(self, recorded: Scanpath, size: Size, duration_s: float) -> Scanpath:
         scanpath = np.array(recorded, dtype=np.float64).reshape(-1, 4)
@@ -67,6 +79,7 @@ class Cleaner:
         durations_s += np.minimum(onsets_s, 0)
         np.maximum(onsets_s, 0, out=onsets_s)
         self._recorded += len(scanpath)
+        self._reach = float((points / size).max(initial=self._reach, where=on_image[:, None]))
         kept = on_image & in_time
         if kept.all():
             return scanpath

@@ -78,6 +78,7 @@ def _without_scale(raw: NDArray[Any], peak: float) -> NDArray[np.float64]:
 
 def _computed(feature: FeatureProducer, frame: Frame, caller: Caller) -> NDArray[Any]:
     values = caller(feature.compute, frame)
+    values = values.filled(0) if isinstance(values, np.ma.MaskedArray) else values
     if problem := map_problem(values):
         raise fault(feature, frame.view, f"returned {problem}.")
     return values

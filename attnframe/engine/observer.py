@@ -124,6 +124,10 @@ class Observer:
         if not on_retina:
             self.check_potential()
             raise fault(self._spec.gaze, self._view, f"put the gaze at ({x}, {y}), off the retina {self._view.retina}.")
+        if due < self.tick:
+            raise fault(
+                self._spec.gaze, self._view, f"gave until_s = {until_s} at {time_s} s. It is a time, not a duration."
+            )
         self.due = due if due > self.tick else self.tick + 1
         self.xy = x, y
         self._samples.append((time_s, x, y))
@@ -179,8 +183,17 @@ class Observer:
     def _collect(self, detect: Callable[[Any], Sequence[Fixation]], argument: Any) -> None:
         try:
             for x, y, onset_s, duration_s in detect(argument):
-                if not math.isfinite(x + y + onset_s + duration_s) or duration_s < 0:
-                    raise fault(self._spec.fixations, self._view, f"returned the fixation {x, y, onset_s, duration_s}.")
+                earliest_s = self.fixations[-1].onset_s if self.fixations else 0
+                in_time = (
+                    duration_s >= 0 and earliest_s - 1e-6 <= onset_s <= (self.tick + 1) / self.rate_hz - duration_s
+                )
+                if not (in_time and -0.501 <= x <= self._edges[0] + 1e-3 and -0.501 <= y <= self._edges[1] + 1e-3):
+                    raise fault(
+                        self._spec.fixations,
+                        self._view,
+                        f"returned the fixation {x, y, onset_s, duration_s}. Fixations should be in retina pixels and "
+                        "seconds, in order, and within the trace so far.",
+                    )
                 x, y = self._view.to_stimulus(float(x), float(y))
                 # As precise as the table is, so that a result in memory and its file agree.
                 self.fixations.append(Fixation(round(x, 3), round(y, 3), round(onset_s, 6), round(duration_s, 6)))

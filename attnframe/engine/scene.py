@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,6 +130,8 @@ class Scene:
         self._change_s = self._call_assembler(assembler.next_change_s, self.time_s)
         if problem := _mass_problem(self.mass, self.view):
             raise fault(assembler, self.view, f"returned {problem}.")
+        if assembler.inhibition and not self.mass.inhibition:
+            self.mass = replace(self.mass, inhibition=assembler.inhibition)
         if not self._change_s > self.time_s:
             raise fault(assembler, self.view, f"gave {self._change_s} as its next change after {self.time_s} s.")
 

@@ -93,7 +93,9 @@ def compare(
     observers = job.read_tables(observers)
     scope = {"dataset": data.name, "location": _location(data), "split": split or "all", "protocol": protocol.name}
     label = "-".join(filter(None, ["compare", data.name, split, protocol.name]))
-    folder = Path(out) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
+    folder = (
+        Path(os.path.expanduser(out)) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
+    )
     settings = {"seed": seed, "duration_s": duration_s, "pixels_per_degree": pixels_per_degree, "device": device}
 
     with Executor(workers, scheduler) as executor, folders.claimed(folder, scope, overwrite):

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from attnframe import evaluation, metrics
+from attnframe.code_identity import code_digest
 from attnframe.datasets.model import Viewing
 from attnframe.evaluation import GroundTruth, Protocol
 from attnframe.evaluation.references import Elsewhere, borrow, pool
@@ -18,7 +19,7 @@ from attnframe.files import digest_of, file_digest
 from attnframe.fitting.objective import Measures, Table
 from attnframe.metrics.kinds import MapMetric, Metric
 from attnframe.pipeline import Pipeline
-from attnframe.provenance import Sources, code_digest, stage_key
+from attnframe.provenance import Sources, stage_key
 from attnframe.records import Record
 from attnframe.stages import Stage
 

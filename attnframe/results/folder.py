@@ -32,20 +32,22 @@ def conflict(folder: Path, manifest: Manifest) -> str | None:
     if earlier := Manifest.read(folder / MANIFEST):
         reasons = "; ".join(manifest.differences(earlier))
         return f"holds a different run: {reasons}" if reasons else None
-    if foreign := [name for name in (MANIFEST, FIXATIONS, *OUTPUT_FOLDERS) if (folder / name).exists()]:
+    if foreign := [name for name in (MANIFEST, FIXATIONS) if (folder / name).exists()]:
         return f"already holds {' and '.join(foreign)}, from elsewhere"
     return None
 
 
 @contextmanager
-def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[None]:
+def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manifest]:
     """Holds the folder for a run. Within the block, the caller writes the table and the complete manifest."""
     _protect_foreign_files(folder, manifest)
     with held(folder, lambda: conflict(folder, manifest), overwrite):
-        _make_way(folder, manifest, overwrite)
+        if earlier := Manifest.read(folder / MANIFEST):
+            manifest = manifest.model_copy(update={"outputs": sorted({*manifest.outputs, *earlier.outputs})})
+        _make_way(folder, earlier, manifest, overwrite)
         manifest.write(folder / MANIFEST)
         try:
-            yield
+            yield manifest
         finally:
             _remove_partial_files(folder)
 
@@ -95,33 +97,43 @@ def held(folder: Path, find_conflict: Callable[[], str | None], overwrite: bool)
 
 def _protect_foreign_files(folder: Path, manifest: Manifest) -> None:
     """A run clears files out of its subfolders, so not even --overwrite lets it take over those of a data set."""
-    taken = [folder.resolve() / name for name in OUTPUT_FOLDERS if (folder / name).exists()]
-    if taken and not Manifest.read(folder / MANIFEST):
-        raise UsageError(f"{folder} already holds {taken[0].name}, from elsewhere. Choose another --out.")
+    earlier = Manifest.read(folder / MANIFEST)
+    ours = earlier.outputs if earlier else []
+    if foreign := [name for name in manifest.outputs if name not in ours and any((folder / name).glob("*"))]:
+        raise UsageError(f"{folder} already holds {foreign[0]}, from elsewhere. Choose another --out.")
+    taken = [folder.resolve() / name for name in ours]
     for each in manifest.inputs if taken else ():
         if each.path and not set(taken).isdisjoint(Path(each.path).resolve().parents):
             raise UsageError(f"The input {each.path} lies among the results in {folder}. Choose another --out.")
 
 
-def _make_way(folder: Path, manifest: Manifest, overwrite: bool) -> None:
+def _make_way(folder: Path, earlier: Manifest | None, manifest: Manifest, overwrite: bool) -> None:
     """Removes what the new manifest would not account for, and only files that the earlier one names."""
-    earlier = Manifest.read(folder / MANIFEST)
     stash = folder / _SUPERSEDED
+    if earlier is None:
+        # Someone else's table may be the only copy of a study, so it is moved aside even under --overwrite.
+        if foreign := [name for name in (MANIFEST, FIXATIONS) if (folder / name).exists()]:
+            stash.mkdir(exist_ok=True)
+            kept = keep_earlier(stash, folder)
+            for name in foreign:
+                (folder / name).replace(kept / name)
+        return
     if overwrite:
         shutil.rmtree(stash, ignore_errors=True)
-    elif earlier and earlier.complete and (folder / FIXATIONS).exists():
+    elif earlier.complete and (folder / FIXATIONS).exists():
         with atomic_write(stash / MANIFEST) as partial:
             shutil.copyfile(folder / MANIFEST, partial)
         (folder / FIXATIONS).replace(stash / FIXATIONS)
     # The table stands only for a whole run.
     (folder / FIXATIONS).unlink(missing_ok=True)
-    if earlier is None:
-        return
     same_settings = (earlier.spec, earlier.seed, earlier.device) == (manifest.spec, manifest.seed, manifest.device)
     output_names = {each.name: each.output_name for each in manifest.inputs}
     for each in earlier.inputs:
         if not (same_settings and output_names.get(each.name) == each.output_name) and is_below(each.output_name):
-            for path in (record_path(folder, each.name), *output_paths(folder, each.output_name).values()):
+            for path in (
+                record_path(folder, each.name),
+                *output_paths(folder, each.output_name, earlier.outputs).values(),
+            ):
                 path.unlink(missing_ok=True)
 
 

@@ -49,14 +49,16 @@ class Job:
     seed: int
     device: str
     outputs: frozenset[str]
-    """Keys of `OUTPUT_FOLDERS`."""
+    """Keys of `OUTPUT_FOLDERS`, to write."""
+    owned: frozenset[str]
+    """Those and the ones that earlier runs wrote, whose files must go when their result does."""
     settings_key: str
     """A hash of the spec, the seed and the device."""
 
     def __call__(self, item: tuple[Stimulus, str]) -> Done | Failure:
         """What is wrong with one stimulus is returned. What would stop them all, such as a full disk, is raised."""
         stimulus, output_name = item
-        paths = output_paths(self.folder, output_name)
+        paths = output_paths(self.folder, output_name, self.owned)
         try:
             return self._complete(stimulus, paths)
         except (InputError, PluginError) as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path, PurePosixPath
 
 from attnframe.errors import UsageError
@@ -52,8 +52,8 @@ def output_names(names: Sequence[str]) -> dict[str, str]:
     return chosen
 
 
-def output_paths(folder: Path, output_name: str) -> dict[str, Path]:
-    return {kind: folder / kind / f"{output_name}{suffix}" for kind, suffix in OUTPUT_FOLDERS.items()}
+def output_paths(folder: Path, output_name: str, kinds: Collection[str]) -> dict[str, Path]:
+    return {kind: folder / kind / f"{output_name}{suffix}" for kind, suffix in OUTPUT_FOLDERS.items() if kind in kinds}
 
 
 def record_path(folder: Path, stimulus_name: str) -> Path:

@@ -45,6 +45,8 @@ class Manifest(Parameters):
     plugin_files: dict[str, str]
     """The hash of each loose plugin's source."""
     inputs: list[Input]
+    outputs: list[str]
+    """The subfolders that this run, or an earlier one here, has written. No other is touched."""
     contributions: dict[str, float] = {}  # noqa: RUF012
     failures: dict[str, str] = {}  # noqa: RUF012
 

@@ -32,6 +32,8 @@ class Run(FixationTable):
     """The results in a folder, by stimulus name."""
 
     folder: Path
+    outputs: frozenset[str]
+    """The subfolders that hold a file for each result."""
     results: dict[str, Result] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     tracebacks: dict[str, str] = field(default_factory=dict)
@@ -91,15 +93,20 @@ def run(
     check_device(device)
     outputs = frozenset([*_outputs(save), *(["scanpaths"] if pictures else [])])
     stimuli = [viewed(each, pixels_per_degree, duration_s) for each in find_stimuli(inputs)]
-    plan = _plan(pipeline, stimuli, operator.index(seed), device)
-    folder = Path(out) if out else layout.default_folder(pipeline.name, lambda each: not conflict(each, plan))
-    job = Job(pipeline, folder.absolute(), plan.seed, device, outputs, digest_of(plan.spec, plan.seed, device))
+    plan = _plan(pipeline, stimuli, operator.index(seed), device, outputs)
+    folder = (
+        Path(os.path.expanduser(out))
+        if out
+        else layout.default_folder(pipeline.name, lambda each: not conflict(each, plan))
+    )
     items = [(stimulus, each.output_name) for stimulus, each in zip(stimuli, plan.inputs, strict=True)]
     workforce = nullcontext(executor) if executor else Executor(workers, scheduler)
 
-    done = Run(folder)
+    done = Run(folder, outputs)
     digests = {}
-    with claimed(folder, plan, overwrite), workforce as pool:
+    with claimed(folder, plan, overwrite) as plan, workforce as pool:
+        settings_key = digest_of(plan.spec, plan.seed, device)
+        job = Job(pipeline, folder.absolute(), plan.seed, device, outputs, frozenset(plan.outputs), settings_key)
         for outcome, stimulus in zip(pool.map(job, items, pipeline.name, _crashed), stimuli, strict=True):
             if isinstance(outcome, Done):
                 done.results[stimulus.name], digests[stimulus.name] = outcome.result, outcome.digest
@@ -122,7 +129,9 @@ def _outputs(save: str | Iterable[str]) -> Iterator[str]:
             yield from _SAVES[word]
 
 
-def _plan(pipeline: Pipeline, stimuli: list[Stimulus], seed: int, device: str) -> manifest.Manifest:
+def _plan(
+    pipeline: Pipeline, stimuli: list[Stimulus], seed: int, device: str, outputs: Iterable[str]
+) -> manifest.Manifest:
     output_names = layout.output_names([stimulus.name for stimulus in stimuli])
     inputs = [
         manifest.Input(
@@ -143,6 +152,7 @@ def _plan(pipeline: Pipeline, stimuli: list[Stimulus], seed: int, device: str) -
         plugins=pipeline.registry.versions(),
         plugin_files=pipeline.registry.file_digests(),
         inputs=inputs,
+        outputs=sorted(outputs),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from attnframe.errors import SpecError, suggest
 from attnframe.limits import MAX_SPEC_DEPTH
+from attnframe.stimuli.discovery import SUFFIXES as STIMULUS_SUFFIXES
 from attnframe.yaml_file import parse_yaml, read_yaml
 
 # Setting one of these takes the other away.
@@ -32,6 +33,10 @@ def locate(name: str | os.PathLike[str], folder: Path = Path()) -> Path:
     path = folder / os.path.expanduser(name)
     if not path.is_file():
         raise SpecError(f"'{name}' is neither a preset nor a file. {suggest(str(name), presets())}")
+    if path.suffix.lower() in STIMULUS_SUFFIXES:
+        raise SpecError(f"{name} is a stimulus, where a pipeline belongs. Name one first, as in: run wave {name}")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise SpecError(f"{name} is a spreadsheet. To compare its fixations, save it as CSV.")
     return path
 
 

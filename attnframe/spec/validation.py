@@ -9,7 +9,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from attnframe.errors import AttnframeError, SpecError, describe_exception, suggest
+from attnframe.files import digest_of, file_digest
 from attnframe.limits import MAX_RATE_HZ
+from attnframe.reads import watching
 from attnframe.registry import Registry
 from attnframe.spec.model import Settings, Spec
 from attnframe.spec.problems import describe
@@ -29,7 +31,12 @@ def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:
             return None
         try:
             model = registry.stage(kind, entry["use"])
-            return model.model_validate({key: value for key, value in entry.items() if key != "use"})
+            with watching() as reads:
+                made = model.model_validate({key: value for key, value in entry.items() if key != "use"})
+            made._read_when_made = digest_of(
+                [file_digest(path) for path in sorted(reads.files) if path.suffix != ".py"]
+            )
+            return made
         except ValidationError as error:
             problems.extend(describe(error, model, path))
         except AttnframeError as error:

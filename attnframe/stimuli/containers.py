@@ -33,6 +33,11 @@ def is_cut_off(path: Path) -> bool:
             return _ogg_is_cut_off(tail[tail.rfind(_OGG_PAGE) :])
         if head.startswith(_MPEG_PACK):
             return _mpeg_is_cut_off(tail[tail.rfind(_MPEG_PACK) :].removesuffix(_MPEG_END))
+        if head.startswith(b"FLV"):
+            # Each tag is followed by its length, which the tag's own header repeats.
+            length = int.from_bytes(tail[-4:], "big")
+            file.seek(max(size - 3 - length, 0))
+            return int.from_bytes(file.read(3), "big") + 11 != length
         for length, start in _TRANSPORT_PACKETS:
             if head[start::length][:4] == b"GGGG":
                 return size % length != 0

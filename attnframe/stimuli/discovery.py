@@ -14,7 +14,8 @@ from attnframe.stimuli import images, video
 from attnframe.stimuli.stimulus import Stimulus
 
 Input = str | os.PathLike[str] | Stimulus
-SUFFIXES = images.SUFFIXES | images.UNSUPPORTED_SUFFIXES | video.SUFFIXES
+# In a folder, a .ts file is more likely the TypeScript of an experiment than a video.
+SUFFIXES = images.SUFFIXES | images.UNSUPPORTED_SUFFIXES | (video.SUFFIXES - {".ts"})
 
 
 def find_stimuli(inputs: Input | Iterable[Input]) -> list[Stimulus]:
@@ -25,7 +26,9 @@ def find_stimuli(inputs: Input | Iterable[Input]) -> list[Stimulus]:
             found.append(each)
         elif not isinstance(each, str | os.PathLike):
             raise UsageError(f"Expected files or folders, not {type(each).__name__}. For an array, use pipeline.run.")
-        elif (path := Path(os.path.abspath(each))).is_dir():
+        elif each == "":
+            raise UsageError("An input is empty. For the working folder, give a dot.")
+        elif (path := Path(os.path.abspath(os.path.expanduser(each)))).is_dir():
             inside = [Stimulus(file.relative_to(path).as_posix(), file) for file in _walk(path)]
             if not inside:
                 raise UsageError(f"{each} holds no image or video ({' '.join(sorted(SUFFIXES))}).")

@@ -6,17 +6,34 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
 
 import cv2
 
 from attnframe.errors import InputError
-from attnframe.maps import Pixels
+from attnframe.maps import Pixels, resample
 from attnframe.stimuli.containers import is_cut_off
 from attnframe.stimuli.images import check_pixels
 from attnframe.view import Size
 
-SUFFIXES = frozenset([".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"])
+SUFFIXES = frozenset(
+    [
+        ".3gp",
+        ".avi",
+        ".flv",
+        ".m2ts",
+        ".m4v",
+        ".mkv",
+        ".mov",
+        ".mp4",
+        ".mpeg",
+        ".mpg",
+        ".mts",
+        ".ogv",
+        ".ts",
+        ".webm",
+        ".wmv",
+    ]
+)
 DEFAULT_INTERVAL_S = 1 / 25
 
 # Damage is reported once, by name, in place of the decoder's own lines.
@@ -25,7 +42,7 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 def video_size(path: Path) -> Size:
     with _opened(path) as capture:
-        return int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        return _shown_size(capture)
 
 
 def nominal_duration_s(path: Path) -> float:
@@ -74,9 +91,7 @@ def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
     try:
         if not capture.isOpened():
             raise InputError(f"{path} cannot be read as a video: it is damaged, cut off or of an unknown kind.")
-        check_pixels(
-            (int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))), str(path)
-        )
+        check_pixels(_shown_size(capture), str(path))
         yield capture
     finally:
         capture.release()
@@ -86,7 +101,17 @@ def _retrieve(capture: cv2.VideoCapture, path: Path) -> Pixels:
     decoded, bgr = capture.retrieve()
     if not decoded:
         raise InputError(f"{path} holds a frame that cannot be decoded.")
-    return cast(Pixels, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
+    return resample(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), _shown_size(capture))
+
+
+def _shown_size(capture: cv2.VideoCapture) -> Size:
+    """Camcorders store pixels that are not square, and a player stretches their rows."""
+    width, height = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+    across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+    stretch = across / down if across > 0 and down > 0 else 1
+    if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90:
+        return round(width), max(round(height * stretch), 1)
+    return max(round(width * stretch), 1), round(height)
 
 
 def _interval_s(capture: cv2.VideoCapture) -> float:

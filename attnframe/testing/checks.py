@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from attnframe.engine.observer import Cast, Observer
 from attnframe.engine.scene import Scene
 from attnframe.errors import AttnframeError
-from attnframe.mass import Inhibition
 from attnframe.pictures.canvas import encode
 from attnframe.pipeline import Pipeline, load
 from attnframe.provenance import Caller, Sources, fault
@@ -67,7 +66,7 @@ def _pipeline_around(stage: Stage) -> Pipeline:
     spec: dict[str, Any] = {
         "retina": {"long_side": 64, "padding_px": 8},
         "features": {"feature": companions.Brightness()},
-        "mass": companions.Sum(inhibition=Inhibition(sigma_retina_px=12)),
+        "mass": companions.Sum(),
         "potential": companions.Copy(),
         "gaze": companions.Wander(),
         "fixations": companions.EachSample(),

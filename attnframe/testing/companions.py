@@ -8,7 +8,7 @@ import numpy as np
 
 from attnframe.frame import Frame
 from attnframe.maps import Map
-from attnframe.mass import Mass
+from attnframe.mass import Inhibition, Mass
 from attnframe.scanpath import Fixation
 from attnframe.stages import FeatureProducer, FixationExtractor, GazeIntegrator, MassAssembler, PotentialSolver
 from attnframe.states import Detector, Field, Gaze, Move, Sample
@@ -34,7 +34,7 @@ class Sum(MassAssembler):
 
     def assemble(self, maps: Mapping[str, Map], time_s: float) -> Mass:
         # Inhibited at first only, since a solver that is handed an inhibited copy may write to it unnoticed.
-        return Mass(maps["feature"], inhibition=None if time_s else self.inhibition)
+        return Mass(maps["feature"], inhibition=None if time_s else Inhibition(sigma_retina_px=12))
 
 
 class Copy(PotentialSolver):

@@ -1,3 +1,4 @@
+import importlib
 import itertools
 import py_compile
 import subprocess
@@ -291,3 +292,63 @@ def test_a_mask_that_is_added_later_counts(photos):
     attnframe.run(pipeline, photos / "0.png", "out")
     write_mask(16)
     assert [attnframe.run(pipeline, photos / "0.png", "out").reused for _ in range(2)] == [0, 1]
+
+
+def test_a_file_that_is_read_as_the_stage_is_made_counts(photos):
+    fields = "def model_post_init(self, _): self._column = int(Path('column.txt').read_text())"
+    write_feature(spot_at("self._column"), fields=fields)
+    for column in (9, 16):
+        Path("column.txt").write_text(str(column))
+        done = attnframe.run(attnframe.load("mine.yaml", plugins=["mine.py"]), photos / "0.png", "out")
+        assert looks_right(done) == [column == 16]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_results_follow_a_module_as_it_is_edited_and_reloaded(photos, monkeypatch, workers):
+    name = f"reloaded_{workers}"
+    monkeypatch.syspath_prepend(Path.cwd())
+    write_feature(spot_at(9), file=f"{name}.py")
+    module = importlib.import_module(name)
+
+    def run():
+        return looks_right(
+            attnframe.run(attnframe.load("mine.yaml", plugins=[module.Mine]), photos, "out", workers=workers)
+        )
+
+    assert not any(run())
+    write_feature(spot_at(16), file=f"{name}.py")
+    assert not any(run())
+    importlib.reload(module)
+    assert all(run())
+
+
+def test_an_assembler_that_forgets_its_inhibition_still_gets_it(portrait):
+    class Forgets(attnframe.MassAssembler):
+        name = "forgets"
+
+        def feature_weights(self):
+            return {"details": 0.5}
+
+        def assemble(self, maps, time_s):
+            return attnframe.Mass(0.5 * maps["details"])
+
+    wave = attnframe.load("wave").with_overrides({"observers": 1})
+    own = wave.with_overrides({"mass": Forgets(inhibition=wave.spec.mass.inhibition)})
+    assert list(own.run(portrait).rows()) == list(wave.run(portrait).rows())
+
+
+def test_times_in_the_wrong_unit_or_sense_are_caught():
+    class InMilliseconds(companions.EachSample):
+        def start(self, view):
+            detector = super().start(view)
+            detector.finish = lambda end_s: [attnframe.Fixation(1, 1, end_s, 500)]
+            return detector
+
+    class GivesDurations(companions.Hop):
+        def start(self, view, rng, dt):
+            gaze = super().start(view, rng, dt)
+            gaze.step = lambda field, time_s: (1, 1, 0.2)
+            return gaze
+
+    assert "seconds" in stage_problems(InMilliseconds)[0]
+    assert "not a duration" in stage_problems(GivesDurations)[0]

@@ -209,5 +209,11 @@ def test_not_even_overwrite_takes_over_the_folders_of_a_data_set(cli, photos):
     Path("study").mkdir()
     photos.rename("study/maps")
     before = contents("study")
-    assert cli("run", "wave", "study/maps", "--out", "study", "--overwrite").exit_code == 2
+    command = ["run", "wave", "study/maps", "--out", "study", "--overwrite", *QUICK]
+    assert cli(*command, "--save", "maps").exit_code == 2
     assert contents("study") == before
+    Path("study/fixations.csv").write_text("precious")
+    Path("study/maps/0.jpg").write_bytes(before[Path("study/maps/0.png")])
+    maps = contents("study/maps")
+    assert cli(*command).exit_code == 0
+    assert (contents("study/maps"), table("study/earlier/1")) == (maps, b"precious")

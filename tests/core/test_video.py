@@ -37,6 +37,8 @@ CONTAINERS = {
     "a.mpg": [],
     "a.ogv": [],
     "a.wmv": [],
+    "a.flv": [],
+    "a.ts": [],
 }
 
 
@@ -118,3 +120,8 @@ def test_memory_does_not_grow_with_the_clip(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.2 * peaks[1]
+
+
+def test_pixels_that_are_not_square_are_stretched_as_a_player_does(tmp_path):
+    stimulus = Stimulus.of(encode(tmp_path / "a.mp4", "-vf", "setsar=3/2"))
+    assert stimulus.size == next(stimulus.frames())[0].shape[1::-1] == (240, 120)
