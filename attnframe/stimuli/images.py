@@ -7,8 +7,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
@@ -75,6 +76,9 @@ def from_array(array: Any, name: str = "The array") -> Pixels:
     if values.shape[2] == 4:
         cover = values[..., 3:] / np.float32(255)
         return np.rint(values[..., :3] * cover + 255 * (1 - cover)).astype(np.uint8)
+    if values.shape[2] == 3 and values.strides[2] == -1:
+        # `bgr[..., ::-1]`, which NumPy would copy byte by byte at ten times the cost.
+        return cast(Pixels, cv2.cvtColor(values[..., ::-1], cv2.COLOR_BGR2RGB))
     return np.repeat(values, 3, axis=2) if values.shape[2] == 1 else np.array(values, order="C")
 
 
