@@ -48,7 +48,8 @@ def train(
     from attnframe.registry import Registry
     from attnframe.training import Trainable, Training
 
-    trainable = {each.name: each for each in Registry(plugins or ()).stages() if isinstance(each, Trainable)}
+    stages = Registry(plugins or ()).stages()
+    trainable = {each.name: each for each in stages if issubclass(each, Trainable)}
     if stage not in trainable:
         raise UsageError(f"No stage called '{stage}' can be trained. {suggest(stage, trainable)}")
     if not overwrite and any(path.name != _SCRATCH for path in out.glob("*")):

@@ -22,8 +22,12 @@ CELLS = 6912
 """The next fixation is chosen among about this many cells: 96 x 72 at 4:3."""
 REMEMBERED = 12
 """Fixations further back than this are forgotten, so that a long viewing stays like the end of a short one."""
-_LATEST_S = 3.0
+_LATEST_S = 2.0
+"""Later times count as this one. Near the end of a 3 s trial, the data cannot show how long a fixation lasts."""
 _FLOOR = 1e-3
+
+HALF_LOG_PRIORITY, HALF_LOG_SOFT_PRIORITY, LOG_LENGTH = 0, 1, 9
+"""Rows of `targets` that also count outside the network. All cues are shifted and scaled to be of order 1."""
 
 
 class Grid:
@@ -61,9 +65,10 @@ class Scene:
         priority = (values / mean).astype(np.float32) + _FLOOR if mean > 0 else np.ones_like(values)
         sharp, soft, wide = (np.log(blur(priority, tuple(sigma / grid.step))) for sigma in (0, 0.8, 2.5))
         self.priority = priority.ravel()
+        # The log priority at three blurs, halved.
         self.levels = np.stack([sharp / 2, soft / 2, wide / 2]).reshape(3, -1)
         self.slope = np.stack(np.gradient(soft, *grid.step[::-1])[::-1]).reshape(2, -1)
-        self.focus = float(np.mean(priority * sharp))
+        self.peakedness = float(np.mean(priority * sharp))
 
 
 @dataclass
@@ -93,7 +98,7 @@ def situation(scene: Scene, history: History) -> Values:
             count == 2,
             math.log(count) - 1.5,
             min(history.onsets_s[-1], _LATEST_S) - 1.5,
-            scene.focus - 2,
+            scene.peakedness - 2,
             *(2 * points[:, -1] / scene.grid.extent),
             *(scene.grid.extent / LONG_SIDE * 4 - 3),
             *scene.levels[:, cells[-1]],
@@ -110,7 +115,7 @@ def situation(scene: Scene, history: History) -> Values:
 def departure(scene: Scene, history: History, time_s: float) -> Values:
     """The `situation` when the gaze leaves at `time_s`."""
     timing = [_log_time(time_s - history.onsets_s[-1]), min(time_s, _LATEST_S) - 1.5]
-    return np.concatenate([situation(scene, history), timing], dtype=np.float32)
+    return np.array([*situation(scene, history), *timing], np.float32)
 
 
 def targets(scene: Scene, history: History, cells: NDArray[np.intp] | slice = slice(None)) -> Values:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field as Bounds
 from pydantic import NonNegativeFloat
 
 from attnframe import Field, Gaze, GazeIntegrator, Map, Move, View
@@ -20,6 +21,7 @@ class LearnedSampler(GazeIntegrator):
     p is a softmax over about 7,000 cells of a small network's score for each: from the potential there, the jump's
     length and direction, the turn from the last jump, and the nearness of earlier fixations. A second network gives
     the time until the next jump. Both were trained with `learned_priority` as the potential, whose scale is ignored.
+    The density that it reports is the one that it draws from, under any parameters.
     """
 
     name = "learned_sampler"
@@ -28,11 +30,17 @@ class LearnedSampler(GazeIntegrator):
 
     weights: Path | None = None
     """A `sampler.safetensors` from `attnframe train`. Unset: the weights trained on OSIE and MIT1003."""
+    focus: float = Bounds(default=0.0, ge=-10, le=10)
+    """p is multiplied by the potential, blurred by 0.8°, to this power. Above 0, observers agree more."""
+    reach: float = Bounds(default=0.0, ge=-10, le=10)
+    """p is multiplied by the jump's length to this power. It makes up for `focus`, which shortens the jumps."""
+    regularity: float = Bounds(default=1.0, gt=0, le=10)
+    """The probabilities of the times between jumps are raised to this power. Above 1, the times vary less."""
     saccade_s: NonNegativeFloat = 0.09
     """The part of the time between two onsets that `dwell` leaves out of a fixation's duration."""
 
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
-        return SampledGaze(Policy(self._trained().arrays), view, rng)
+        return SampledGaze(Policy(self._trained().arrays, self.focus, self.reach, self.regularity), view, rng)
 
     def files(self, view: View) -> list[Path]:
         return [self._file()]

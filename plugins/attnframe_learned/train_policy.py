@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from attnframe import Scanpath, Size
-from attnframe_learned.cues import History, Scene, departure, situation, targets
+from attnframe_learned.cues import HALF_LOG_PRIORITY, History, Scene, departure, situation, targets
 from attnframe_learned.phases import phase_at
 from attnframe_learned.policy import REST_EDGES_S
 from attnframe_learned.train_readout import warm_then_decay
@@ -55,7 +55,7 @@ class PolicyNetwork(nn.Module):
         context = self.context(departures).relu()[:, None]
         hidden = (self.first(targets) + self.first_shift(context)).relu()
         hidden = (self.second(hidden) + self.second_shift(context)).relu()
-        return (hidden * self.votes(context)).sum(2) + 2 * targets[..., 0]
+        return (hidden * self.votes(context)).sum(2) + 2 * targets[..., HALF_LOG_PRIORITY]
 
     def log_rests(self, situations: Tensor) -> Tensor:
         return self.rest(self.rest_hidden(situations).relu()).log_softmax(1)

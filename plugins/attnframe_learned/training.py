@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
-from torch import nn
 
 from attnframe import Map, Training, UsageError, atomic_write
 from attnframe_learned.cues import Grid, Scene
@@ -47,16 +47,16 @@ def train(training: Training) -> list[str]:
     sheets = sheets_of(examples, training)
 
     torch.manual_seed(training.seed)
-    readouts = members(start[PRIORITY]).to(training.device)
+    ensemble = members(start[PRIORITY]).to(training.device)
+    readouts = cast(Sequence[Readout], ensemble)
     before = None if training.from_scratch else _held_out_maps(readouts, sheets, folds)
     for number, readout in enumerate(readouts):
-        _train_member(
-            readout, number, [each for each, fold in zip(sheets, folds, strict=True) if fold != number], training
-        )
+        seen = [each for each, fold in zip(sheets, folds, strict=True) if fold != number]
+        _train_member(readout, number, seen, training)
     maps = _held_out_maps(readouts, sheets, folds)
     policy = _train_policy(examples, maps, start[SAMPLER], training)
 
-    for kind, network in ((PRIORITY, readouts), (SAMPLER, policy)):
+    for kind, network in ((PRIORITY, ensemble), (SAMPLER, policy)):
         arrays = {name: values.cpu().numpy() for name, values in network.state_dict().items()}
         Weights(arrays, fitted_on).write(training.out / kind, kind)
     return [*_scores(examples, maps, before, training), *_write_specs(training)]
@@ -94,9 +94,8 @@ def _train_policy(examples: list[Example], maps: list[Map], start: Weights | Non
     if start:
         load_into(network, start)
     epochs = training.epochs or EPOCHS
-    list(
-        training.track(fit_policy(network, jumps, rests, epochs, rng, _pace(training)), "Training the sampler", epochs)
-    )
+    steps = fit_policy(network, jumps, rests, epochs, rng, _pace(training))
+    list(training.track(steps, "Training the sampler", epochs))
     return network
 
 
@@ -105,7 +104,7 @@ def _pace(training: Training) -> float:
 
 
 @torch.no_grad()
-def _held_out_maps(readouts: nn.ModuleList, sheets: list[list[Sheet]], folds: Sequence[int]) -> list[Map]:
+def _held_out_maps(readouts: Sequence[Readout], sheets: list[list[Sheet]], folds: Sequence[int]) -> list[Map]:
     return [mean_density([each[0].predicted_by(readouts[fold])]) for each, fold in zip(sheets, folds, strict=True)]
 
 

@@ -1,12 +1,10 @@
-"""The presets against human gaze that they were not trained on. The full figures are in docs/learned.md."""
-
-from dataclasses import replace
+"""The presets against human gaze that they were not trained on."""
 
 import numpy as np
 import pytest
 
 import attnframe
-from attnframe.evaluation import score_result, score_scanpaths
+from attnframe.evaluation import score_result
 
 PRESETS = ["wave-learned", "sampler-learned"]
 
@@ -23,17 +21,15 @@ def scores(name, dataset, metrics):
 
 @pytest.fixture(scope="module")
 def osie(data):
-    dataset = attnframe.load_dataset("osie", data / "osie", "validation")
-    return replace(dataset, viewings=dataset.viewings[:12])
+    return attnframe.load_dataset("osie", data / "osie", "validation")
 
 
 @pytest.mark.parametrize(
-    ("name", "share_of_human", "likeness"), [("wave-learned", 0.95, 0.62), ("sampler-learned", 0.88, 0.45)]
+    ("name", "scanmatch", "likeness"), [("wave-learned", 0.38, 0.6), ("sampler-learned", 0.355, 0.45)]
 )
-def test_scanpaths_are_like_people_s(osie, name, share_of_human, likeness):
-    human = mean([score_scanpaths(each, None, starts_at_center=False, metrics=["scanmatch"]) for each in osie.viewings])
+def test_scanpaths_are_like_people_s(osie, name, scanmatch, likeness):
     model = scores(name, osie, ["scanmatch"])
-    assert model["scanmatch"] > share_of_human * human["scanmatch"]
+    assert model["scanmatch"] > scanmatch
     assert model["self_scanmatch"] < likeness
     assert 8 < model["fixation_count"] < 11
     assert 75 < model["saccade_amplitude_px"] < 125

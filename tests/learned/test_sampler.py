@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy import stats
 
-from attnframe import Field, View, center_gaussian
+from attnframe import Field, View, blur, center_gaussian, resample
 from attnframe_learned.cues import Grid, History, Scene, departure, targets
 from attnframe_learned.ensemble import load_into
 from attnframe_learned.policy import Policy
@@ -32,8 +32,8 @@ def two_peaks():
     return np.roll(peak, (-24, -32), (0, 1)) + np.roll(peak, (18, 35), (0, 1)) + np.float32(0.01)
 
 
-def gaze_after(scanpath, rng=None, view=VIEW):
-    gaze = LearnedSampler().start(view, rng or np.random.default_rng(0), 0.001)
+def gaze_after(scanpath, rng=None, view=VIEW, focus=0.4, reach=0.15):
+    gaze = LearnedSampler(focus=focus, reach=reach).start(view, rng or np.random.default_rng(0), 0.001)
     for x, y, onset_s, _ in scanpath:
         gaze.impose(*view.to_retina(x, y), onset_s)
     return gaze
@@ -51,6 +51,17 @@ def test_it_samples_from_the_density_that_it_reports():
     below[order] = np.cumsum(density.ravel()[order]) - density.ravel()[order]
     chosen = np.ravel_multi_index(cells.astype(int).T[::-1], density.shape)
     assert stats.kstest(below[chosen] + rng.random(draws) * density.ravel()[chosen], "uniform").pvalue > 0.001
+
+
+def test_focus_and_reach_are_the_exponents_that_they_claim_to_be():
+    def log_density(focus, reach):
+        return gaze_after(SCANPATH, focus=focus, reach=reach).log_density(Fixed(two_peaks()), 1.3).ravel()
+
+    grid = Grid(SIZE)
+    lengths = np.hypot(*(grid.centers - grid.point(*SCANPATH[-1, :2], SIZE)[:, None]))
+    assert np.ptp(log_density(0, 2) - log_density(0, 0) - 2 * np.log(lengths + 0.3)) < 1e-3
+    soft = blur(resample(two_peaks(), (grid.columns, grid.rows)), tuple(0.8 / grid.step)).ravel()
+    assert np.ptp(log_density(2, 0) - log_density(0, 0) - 2 * np.log(soft)) < 0.01
 
 
 def test_its_own_history_counts_as_an_imposed_one():
