@@ -24,7 +24,7 @@ class Text(NetworkFeature):
     min_score: Score = 0.9
     """The recogniser's confidence that a line needs."""
     min_characters: PositiveInt = 2
-    """The shortest line. Many round and straight things read as one character."""
+    """The fewest letters and digits in a line. Many shapes read as one character, or as a row of symbols."""
     long_side_px: InputSide = 800
     """The image is scaled to this before the search."""
 
@@ -38,7 +38,7 @@ class Text(NetworkFeature):
         outlines = [
             outline
             for outline, text, score in lines
-            if score >= self.min_score and len(text.strip()) >= self.min_characters
+            if score >= self.min_score and sum(map(str.isalnum, text)) >= self.min_characters
         ]
         return paint(((mask, 1.0) for mask in polygons(outlines, picture.shape)), picture.shape)
 

@@ -13,6 +13,7 @@ from PIL import Image
 
 import attnframe
 from attnframe.datasets import read_fixations
+from attnframe.results.manifest import Manifest
 from attnframe.tables import guard, unguard
 from tests.core.plugins import LOGGED, logged, write_feature
 
@@ -217,3 +218,9 @@ def test_not_even_overwrite_takes_over_the_folders_of_a_data_set(cli, photos):
     maps = contents("study/maps")
     assert cli(*command).exit_code == 0
     assert (contents("study/maps"), table("study/earlier/1")) == (maps, b"precious")
+
+
+def test_a_folder_of_format_1_is_known_as_ours():
+    manifest = Manifest.read(Path(__file__).with_name("run-format-1.json"))
+    assert (manifest.format_version, manifest.inputs[0].name) == (1, "photo.jpg")
+    assert attnframe.load(manifest.spec).spec.potential.drag == 100

@@ -39,6 +39,12 @@ def test_faces_are_on_faces_and_text_on_text(poster, feature, xy):
     assert values.mean() < 0.04
 
 
+def test_a_name_tag_is_text_and_the_stars_of_a_flag_are_not(portrait):
+    values = Text().compute(frame_of(np.asarray(Image.open(portrait))))
+    assert values.any()
+    assert not values[: len(values) // 2].any()
+
+
 @pytest.mark.parametrize("feature", [Objects(), SceneContext()])
 def test_objects_and_context_are_on_the_portrait(poster, feature):
     values = feature.compute(frame_of(poster))
