@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import itertools
+import math
 import os
 import pickle
 import signal
@@ -153,7 +155,7 @@ class _Cluster:
             self._client = distributed.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
-        self._backlog, self._counted_at = 0, -float("inf")
+        self._backlog, self._counted_at = 0, -math.inf
 
     def backlog(self) -> int:
         # A batch system adds workers while the job runs.
@@ -192,3 +194,5 @@ def _start_worker(parent: int, folder: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
     os.chdir(folder)
+    # Loky would take a loaded network for a leak and restart the worker, which then has to load it again.
+    importlib.import_module("loky.process_executor")._MEMORY_LEAK_CHECK_DELAY = math.inf  # type: ignore[attr-defined]

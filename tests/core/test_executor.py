@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +67,14 @@ def test_threads_within_one_stimulus_change_nothing(portrait):
     threaded = pipeline.run(portrait)
     with on_one_core():
         assert list(pipeline.run(portrait).rows()) == list(threaded.rows())
+
+
+def test_a_worker_that_loads_a_network_is_kept():
+    def work(index):
+        if index > 2 and not hasattr(os, "network"):
+            os.network = np.ones(50_000_000)
+        time.sleep(0.2)
+        return os.getpid()
+
+    with attnframe.Executor(workers=2) as executor:
+        assert len(set(executor.map(work, range(24)))) <= 2
