@@ -23,4 +23,4 @@ def test_every_package_is_shipped():
     shipped = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["setuptools"]["packages"]
     files = [*ROOT.glob("attnframe/**/*.py"), *ROOT.glob("plugins/**/*.py")]
     found = {".".join(path.parent.relative_to(ROOT).parts).removeprefix("plugins.") for path in files}
-    assert set(shipped) == found | {"attnframe.pipelines"}
+    assert set(shipped) == found | {"attnframe.pipelines", "attnframe.cli.templates"}

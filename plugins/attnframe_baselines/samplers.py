@@ -62,7 +62,7 @@ class InhibitingGaze(JumpingGaze):
         super().impose(x, y, time_s)
         if self._radius_px:
             self.inhibition *= self._persistence
-            # Inhibition that covers everything no longer prefers anything, so it starts afresh.
+            # Inhibition that covers everything prefers nothing, so it starts afresh.
             disc = self.squared_distances((x, y)) <= self._radius_px**2
             self.inhibition[disc] = 1
             if self.inhibition.min() == 1:

@@ -14,7 +14,7 @@ from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, tra
 from attnframe_wave.stencil import evolve, preview
 from attnframe_wave.wall import margin_px
 
-MOST_PASSES_WAITING = 21
+MOST_PASSES_WAITING = 35
 WINDOW_RADIUS_PX = LANES // 2 - 1
 
 
