@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.view import Point, Size
+from attnframe.view import Point, Size, View
 
 Map = NDArray[np.float32]
 Pixels = NDArray[np.uint8]
@@ -32,6 +32,12 @@ def blur(values: NDArray[Any], sigma_px: Point) -> NDArray[Any]:
     # Four times a side is already flat, and a thin image can ask for thousands.
     across, down = (min(sigma, 4.0 * side) for sigma, side in zip(sigma_px, values.shape[::-1], strict=True))
     return cv2.GaussianBlur(values, (0, 0), sigmaX=across, sigmaY=down, borderType=cv2.BORDER_REFLECT)
+
+
+def blur_by_degrees(values: NDArray[Any], sigma_deg: float, view: View) -> NDArray[Any]:
+    """`blur` of a map on the retina."""
+    across, down = view.retina_px_per_degree
+    return blur(values, (sigma_deg * across, sigma_deg * down))
 
 
 def gaussian_profile(length: int, center: float, sigma: float) -> Map:

@@ -65,7 +65,7 @@ class PluginFile:
         _data_read[name] = {path: file_digest(path) for path in sorted(reads.files) if path.suffix != ".py"}
         helpers = []
         for other, imported in list(sys.modules.items()):
-            if (path := _file_of(imported)) and path != self.path and self._is_beside(other, path):
+            if (path := module_file(imported)) and path != self.path and self._is_beside(other, path):
                 helpers.append(_helpers.setdefault(other, (path, file_digest(path)))[1])
                 _imported_by_plugins.update({other} - before)
         module.__dict__["__source_digest__"] = digest_of(self.source, list(_data_read[name].values()), sorted(helpers))
@@ -88,7 +88,7 @@ def _forget_edited_helpers() -> None:
         _data_read.clear()
 
 
-def _file_of(module: object) -> Path | None:
+def module_file(module: object) -> Path | None:
     # Lazy modules import on any missing attribute, so look in the dictionary.
     file = getattr(module, "__dict__", {}).get("__file__")
     return Path(file) if isinstance(file, str) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from attnframe.code_identity import code_digest
 from attnframe.errors import AttnframeError, PluginError, describe_exception
@@ -54,10 +54,8 @@ class Caller:
         try:
             with watching() as reads:
                 value = method(*arguments)
-        except AttnframeError:
-            raise
         except Exception as error:
-            raise fault(self.stage, self.view, f"raised {describe_exception(error)}") from error
+            blame(self.stage, self.view, error)
         if self._watched and (not self._called or reads.files or reads.asked):
             self._note(reads)
         return value
@@ -77,6 +75,13 @@ class Caller:
         by_name = "name" in reads.asked and isinstance(self.stage, FeatureProducer) and not self._wrote
         searched = by_name or "path" in reads.asked
         self.sources.include(Sources(first | imports | read, complete=self._opened_data or not searched))
+
+
+def blame(stage: Stage, view: View, error: Exception) -> NoReturn:
+    """Raises a stage's exception under its name. One that is already a message for the user passes as it is."""
+    if isinstance(error, AttnframeError):
+        raise error
+    raise fault(stage, view, f"raised {describe_exception(error)}") from error
 
 
 def fault(stage: Stage, view: View, what: str) -> PluginError:

@@ -17,7 +17,7 @@ import pluggy
 
 from attnframe import hooks
 from attnframe.errors import PluginError, UsageError, describe_exception, suggest
-from attnframe.plugin_files import PluginFile
+from attnframe.plugin_files import PluginFile, module_file
 from attnframe.stages import KINDS, Stage
 
 Plugin = str | os.PathLike[str] | PluginFile | ModuleType | type[Stage] | object
@@ -109,11 +109,12 @@ class Registry:
 
     def _is_named(self, installed: object) -> bool:
         """A file that the user names takes the place of its installed copy, which may be older."""
-        if (file := _file_of(installed)) is None:
+        if (file := module_file(installed)) is None:
             return False
         modules = [*self._modules.values(), *map(inspect.getmodule, self.plugins)]
-        named = (_file_of(module) for module in modules if module is not installed)
-        return any(path and (path == file or path.parts[-2:] == (file.parent.name, "__init__.py")) for path in named)
+        named = (module_file(module) for module in modules if module is not installed)
+        file, paths = file.resolve(), (path.resolve() for path in named if path)
+        return any(path == file or path.parts[-2:] == (file.parent.name, "__init__.py") for path in paths)
 
     def _register_named(self) -> None:
         self._manager.register(_Classes(tuple(each for each in self.plugins if isinstance(each, type))), "(classes)")
@@ -151,10 +152,6 @@ def origin(stage: type) -> str:
 @functools.cache
 def _entry_points() -> list[metadata.EntryPoint]:
     return sorted(metadata.entry_points(group=hooks.PROJECT), key=lambda entry: entry.value)
-
-
-def _file_of(module: object) -> Path | None:
-    return Path(file).resolve() if (file := getattr(module, "__file__", None)) else None
 
 
 def _all(plugins: Iterable[Plugin]) -> list[Plugin]:

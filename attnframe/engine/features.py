@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from attnframe.files import digest_of
 from attnframe.frame import Frame
-from attnframe.maps import Map, blur, resample
+from attnframe.maps import Map, blur_by_degrees, resample
 from attnframe.provenance import Caller, fault, stage_key
 from attnframe.records import Record
 from attnframe.spec.model import stage_to_dict
@@ -53,8 +53,7 @@ def finish_map(feature: FeatureProducer, raw: NDArray[Any], view: View) -> Map:
     if feature.normalize != "none" and (peak := float(raw.max())) > 0:
         raw = _without_scale(raw, peak)
     values = resample(np.ascontiguousarray(raw, dtype=np.float32), view.retina)
-    across, down = view.retina_px_per_degree
-    values = blur(values, (feature.blur_deg * across, feature.blur_deg * down))
+    values = blur_by_degrees(values, feature.blur_deg, view)
     if feature.power != 1:
         values = values**feature.power
     if feature.normalize != "none" and (peak := float(values.max())) > 0:

@@ -7,17 +7,15 @@ import hashlib
 import math
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.errors import AttnframeError, describe_exception
 from attnframe.mass import Mass
-from attnframe.provenance import Caller, Sources, fault
+from attnframe.provenance import Caller, Sources, blame, fault
 from attnframe.scanpath import Fixation
 from attnframe.spec.model import Spec
-from attnframe.stages import Stage
 from attnframe.states import Detector, Field, Gaze, Sample
 from attnframe.view import Point, View
 
@@ -109,7 +107,7 @@ class Observer:
                 for _ in range(end - self.tick):
                     advance(mass, self.xy, 1 / self.rate_hz)
         except Exception as error:
-            self._blame(self._spec.potential, error)
+            blame(self._spec.potential, self._view, error)
         self.tick = end
 
     def move(self) -> None:
@@ -120,7 +118,7 @@ class Observer:
             on_retina = -0.5 <= x <= self._edges[0] and -0.5 <= y <= self._edges[1]
         except Exception as error:
             self.check_potential()
-            self._blame(self._spec.gaze, error)
+            blame(self._spec.gaze, self._view, error)
         if not on_retina:
             self.check_potential()
             raise fault(self._spec.gaze, self._view, f"put the gaze at ({x}, {y}), off the retina {self._view.retina}.")
@@ -138,7 +136,7 @@ class Observer:
         try:
             self._gaze.impose(*xy, time_s)
         except Exception as error:
-            self._blame(self._spec.gaze, error)
+            blame(self._spec.gaze, self._view, error)
         self._samples.append((time_s, *xy))
         self.xy, self.due = xy, self.tick + 1
 
@@ -153,7 +151,7 @@ class Observer:
         try:
             return self._gaze.log_density(self.field, self.tick / self.rate_hz)
         except Exception as error:
-            self._blame(self._spec.gaze, error)
+            blame(self._spec.gaze, self._view, error)
 
     def detect(self) -> None:
         """Hand the trace so far to the detector. A sample of this very tick waits, as the viewing may end here."""
@@ -198,20 +196,15 @@ class Observer:
                 # As precise as the table is, so that a result in memory and its file agree.
                 self.fixations.append(Fixation(round(x, 3), round(y, 3), round(onset_s, 6), round(duration_s, 6)))
         except Exception as error:
-            self._blame(self._spec.fixations, error)
+            blame(self._spec.fixations, self._view, error)
 
     def check_potential(self) -> None:
         solver = self._spec.potential
         try:
             values = np.asarray(self.field.map())
         except Exception as error:
-            self._blame(solver, error)
+            blame(solver, self._view, error)
         if values.shape != self._view.shape:
             raise fault(solver, self._view, f"gave a map of shape {values.shape} on a retina of {self._view.shape}.")
         if not np.isfinite(values).all():
             raise fault(solver, self._view, "gave a potential with NaN or infinite values.")
-
-    def _blame(self, stage: Stage, error: Exception) -> NoReturn:
-        if isinstance(error, AttnframeError):
-            raise error
-        raise fault(stage, self._view, f"raised {describe_exception(error)}") from error

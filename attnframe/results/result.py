@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attnframe import saliency
-from attnframe.maps import Map, Pixels, blur, resample
+from attnframe.maps import Map, Pixels, blur_by_degrees, resample
 from attnframe.provenance import Sources
 from attnframe.scanpath import Fixation, Scanpath
 from attnframe.spec.model import Saliency
@@ -76,8 +76,7 @@ class Result(FixationTable):
             sigma_px = settings.blur_deg * view.pixels_per_degree
             density = saliency.fixation_density(np.concatenate(self.scanpaths), view.size, sigma_px, size)
         else:
-            across, down = view.retina_px_per_degree
-            blurred = blur(self.mean_mass(), (settings.blur_deg * across, settings.blur_deg * down))
+            blurred = blur_by_degrees(self.mean_mass(), settings.blur_deg, view)
             density = saliency.as_density(resample(blurred, size or view.size))
         return saliency.with_center(density, settings.center_weight)
 
