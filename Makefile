@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint generated benchmark
+.PHONY: demo test test-quick lint generated benchmark
 
 demo: .venv/installed
 	$(BIN)/attnframe demo
@@ -10,10 +10,14 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest
 
+test-quick: .venv/installed-dev
+	$(BIN)/pytest -m "not slow"
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	PYTHONPATH=plugins $(BIN)/lint-imports --no-cache
 
 # The schemas and the reference pages. A test fails when they are stale.
 generated: .venv/installed-dev

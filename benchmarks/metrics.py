@@ -10,7 +10,7 @@ import numpy as np
 
 import attnframe
 from attnframe import metrics
-from attnframe.saliency import fixation_density
+from attnframe.core.saliency import fixation_density
 from benchmarks.measuring import Table, best_of, duration
 
 SIZE = (800, 600)

@@ -9,14 +9,14 @@ from typing import Any
 import typer
 from pydantic import BaseModel
 
-from attnframe import FeatureProducer, Inhibition, Registry, catalogue
-from attnframe.cli import app
+from attnframe import FeatureProducer, Inhibition, Registry
+from attnframe.cli import app, catalogue
+from attnframe.core.stages import KINDS
 from attnframe.datasets.settings import StudySettings
-from attnframe.results.manifest import Manifest
+from attnframe.runs.manifest import Manifest
+from attnframe.spec.definition import Retina, Saliency, Settings
 from attnframe.spec.merging import presets
-from attnframe.spec.model import Retina, Saliency, Settings
 from attnframe.spec.schema import spec_schema
-from attnframe.stages import KINDS
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "<!-- Made from the code by `make generated`. -->"

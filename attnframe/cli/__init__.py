@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 
 from attnframe import __version__
 from attnframe.cli import cache, compare, dataset, demo, fit, plugin, run, specs, train
-from attnframe.errors import AttnframeError, PluginError, UsageError
+from attnframe.support.errors import AttnframeError, PluginError, UsageError
 
 
 class _Commands(TyperGroup):

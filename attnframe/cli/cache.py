@@ -12,7 +12,7 @@ _FOLDERS = {"maps": "maps", "fits": "trials of fits"}
 @app.command()
 def info() -> None:
     """Say where the cache is and how large. ATTNFRAME_CACHE in the environment moves it."""
-    from attnframe.files import cache_dir
+    from attnframe.support.files import cache_dir
 
     for folder, what in _FOLDERS.items():
         sizes = [path.stat().st_size for path in (cache_dir() / folder).rglob("[!.]*.npz")]
@@ -22,7 +22,7 @@ def info() -> None:
 @app.command()
 def clear() -> None:
     """Delete the cached maps and trials. Weights and results stay."""
-    from attnframe.files import cache_dir
+    from attnframe.support.files import cache_dir
 
     for folder in _FOLDERS:
         shutil.rmtree(cache_dir() / folder, ignore_errors=True)

@@ -10,10 +10,10 @@ import attnframe
 from attnframe.cli import options
 from attnframe.cli.dataset import Root
 from attnframe.cli.run import exit_on_failures
-from attnframe.errors import UsageError
+from attnframe.support.errors import UsageError
 
 if TYPE_CHECKING:
-    from attnframe.evaluation import Comparison
+    from attnframe.workflows.compare.comparison import Comparison
 
 
 def compare(
@@ -102,7 +102,7 @@ def _parse_sweep(texts: list[str]) -> dict[str, list[Any]]:
 
 def _summarize(comparison: Comparison) -> None:
     """Exits with 1 if any stimulus failed."""
-    from attnframe.datasets.names import examples
+    from attnframe.support.phrases import examples
 
     typer.echo(f"{comparison}\n")
     if reused := [label for label, count in comparison.reused.items() if count]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from attnframe.cli.options import Plugins
-from attnframe.errors import AttnframeError, UsageError, suggest
+from attnframe.support.errors import AttnframeError, UsageError, suggest
 
 app = typer.Typer(help="List, download and check eye-tracking data sets.", no_args_is_help=True)
 

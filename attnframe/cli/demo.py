@@ -21,11 +21,11 @@ def demo(
     plugins: options.Plugins = None,
 ) -> None:
     """Run pipelines on a sample photo, and show them side by side."""
-    from attnframe.files import atomic_write
     from attnframe.pictures.canvas import encode, tile
     from attnframe.pictures.sheets import scanpath_panels
-    from attnframe.results.layout import DEFAULT_PARENT
-    from attnframe.samples import sample_photo
+    from attnframe.stimuli.samples import sample_photo
+    from attnframe.support.files import atomic_write
+    from attnframe.support.layout import DEFAULT_PARENT
 
     loaded = [options.configured(name, plugins) for name in pipelines or ["wave"]]
     folder = out or Path(DEFAULT_PARENT, "demo")

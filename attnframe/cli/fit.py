@@ -9,10 +9,10 @@ import typer
 
 from attnframe.cli import options
 from attnframe.cli.dataset import Root
-from attnframe.errors import AttnframeError
+from attnframe.support.errors import AttnframeError
 
 if TYPE_CHECKING:
-    from attnframe.fitting.search import Attempt
+    from attnframe.workflows.fit.search import Attempt
 
 
 def fit(

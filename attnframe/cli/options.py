@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from attnframe.pipeline import Pipeline
+    from attnframe.runs.pipeline import Pipeline
 
 PipelineName = Annotated[str, typer.Argument(metavar="PIPELINE", help="A preset's name, or a spec file.")]
 Out = Annotated[
@@ -52,7 +52,7 @@ def configured(
     duration: float | None = None,
 ) -> Pipeline:
     """A pipeline as the command line describes it. It is validated once, after all the changes."""
-    from attnframe.pipeline import load
+    from attnframe.runs.pipeline import load
     from attnframe.spec.merging import parse_setting
 
     overrides = [parse_setting(text) for text in settings or ()]

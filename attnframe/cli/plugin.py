@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from attnframe.errors import UsageError, suggest
+from attnframe.support.errors import UsageError, suggest
 
 app = typer.Typer(help="Start and check your own plugins.", no_args_is_help=True)
 

@@ -12,7 +12,7 @@ import attnframe
 from attnframe.cli import options
 
 if TYPE_CHECKING:
-    from attnframe.results.run import Run
+    from attnframe.runs.run import Run
 
 TRACEBACK_HINT = "For the traceback, run it again with ATTNFRAME_DEBUG=1 in the environment."
 _FAILURES_SHOWN = 20
@@ -58,7 +58,7 @@ def run(
 
 def summarize(done: Run) -> None:
     """Says what was done and where it is, and exits with 1 if anything failed."""
-    from attnframe.results.layout import FIXATIONS, MANIFEST, OUTPUT_FOLDERS
+    from attnframe.support.layout import FIXATIONS, MANIFEST, OUTPUT_FOLDERS
 
     if done.results:
         counts = [len(path) for result in done.results.values() for path in result.scanpaths]

@@ -28,9 +28,9 @@ def list_all(
     plugins: options.Plugins = None,
 ) -> None:
     """List the presets, stages, metrics and data sets, or describe one stage."""
-    from attnframe import catalogue
-    from attnframe.errors import UsageError, suggest
+    from attnframe.cli import catalogue
     from attnframe.registry import Registry
+    from attnframe.support.errors import UsageError, suggest
 
     registry = Registry(plugins or ())
     if stage is None:

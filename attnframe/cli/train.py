@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from attnframe.cli import options
-from attnframe.errors import UsageError, suggest
+from attnframe.support.errors import UsageError, suggest
 
 _SCRATCH = ".training-scratch"
 
@@ -44,9 +44,9 @@ def train(
 ) -> None:
     """Train a stage's weights on human gaze, and write specs that use them."""
     from attnframe.datasets.loading import load_dataset, readers
-    from attnframe.devices import check_device
     from attnframe.registry import Registry
-    from attnframe.training import Trainable, Training
+    from attnframe.support.devices import check_device
+    from attnframe.workflows.train import Trainable, Training
 
     stages = Registry(plugins or ()).stages()
     trainable = {each.name: each for each in stages if issubclass(each, Trainable)}

@@ -1,8 +1,8 @@
 from .cleaning import Cleaner as Cleaner
+from .dataset import Dataset as Dataset
+from .dataset import Trial as Trial
+from .dataset import Viewing as Viewing
 from .loading import load_dataset as load_dataset
-from .model import Dataset as Dataset
-from .model import Trial as Trial
-from .model import Viewing as Viewing
 from .reader import DatasetReader as DatasetReader
 from .reader import Download as Download
 from .table import read_fixations as read_fixations

@@ -16,8 +16,8 @@ from typing import Any
 import polars as pl
 
 from attnframe.datasets.settings import TableFormat
-from attnframe.errors import InputError
-from attnframe.files import decode
+from attnframe.support.errors import InputError
+from attnframe.support.files import decode
 
 LABELS = ("stimulus", "observer", "trial")
 TIMES = ("onset", "duration", "end")

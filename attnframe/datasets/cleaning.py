@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from attnframe.datasets.model import Trial
-from attnframe.errors import InputError
-from attnframe.scanpath import Scanpath
-from attnframe.view import Size
+from attnframe.core.scanpath import Scanpath
+from attnframe.core.view import Size
+from attnframe.datasets.dataset import Trial
+from attnframe.support.errors import InputError
 
 UNTIMED_VIEWING_S = 3.0
 FEWEST_TO_JUDGE_COORDINATES = 30

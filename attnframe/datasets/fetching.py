@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pooch
 
-from attnframe import progress
 from attnframe.datasets.reader import DatasetReader, Download
-from attnframe.errors import InputError
-from attnframe.files import atomic_write
 from attnframe.stimuli import Stimulus
+from attnframe.support import progress
+from attnframe.support.errors import InputError
+from attnframe.support.files import atomic_write
 
 CONNECTIONS = 4
 

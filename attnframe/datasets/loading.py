@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from attnframe.core.view import DEFAULT_LONG_SIDE_DEG
 from attnframe.datasets.cleaning import Cleaner, longest_trial_s
-from attnframe.datasets.model import Dataset, Trial, Viewing
-from attnframe.datasets.names import examples
+from attnframe.datasets.dataset import Dataset, Trial, Viewing
 from attnframe.datasets.reader import DatasetReader
 from attnframe.datasets.splits import SPLITS
-from attnframe.errors import InputError, PluginError, UsageError, suggest
-from attnframe.files import cache_dir
 from attnframe.registry import Registry, origin
 from attnframe.stimuli import Stimulus
 from attnframe.stimuli.stimulus import check_pixels_per_degree
-from attnframe.view import DEFAULT_LONG_SIDE_DEG
+from attnframe.support.errors import InputError, PluginError, UsageError, suggest
+from attnframe.support.files import cache_dir
+from attnframe.support.phrases import examples
 
 SUSPECT_VIEWING_S = 100
 

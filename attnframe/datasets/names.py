@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from posixpath import splitext
 
-from attnframe.errors import InputError
+from attnframe.support.errors import InputError
+from attnframe.support.phrases import examples
 
 
 def match_names(written: Sequence[str], known: Sequence[str], source: str) -> dict[str, str]:
@@ -40,12 +40,6 @@ def match_names(written: Sequence[str], known: Sequence[str], source: str) -> di
                 )
             matches[name], taken[stimulus] = stimulus, name
     return matches
-
-
-def examples(names: Collection[str], shown: int = 3) -> str:
-    """The first few of many names, for a message."""
-    rest = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(f"'{name}'" for name in islice(names, shown)) + rest
 
 
 def _composed(name: str) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnframe.datasets.model import Trial
+from attnframe.core.view import Size
+from attnframe.datasets.dataset import Trial
 from attnframe.datasets.splits import hashed_split
-from attnframe.errors import InputError
 from attnframe.stimuli import Stimulus, find_stimuli
-from attnframe.view import Size
+from attnframe.support.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ import pydantic
 from numpy.typing import NDArray
 from pydantic import PositiveFloat, PositiveInt
 
-from attnframe.errors import InputError
-from attnframe.limits import MAX_DURATION_S
-from attnframe.parameters import Parameters
+from attnframe.core.parameters import Parameters
+from attnframe.core.view import Size
 from attnframe.spec.merging import merge
 from attnframe.spec.problems import describe
-from attnframe.view import Size
-from attnframe.yaml_file import read_yaml
+from attnframe.support.errors import InputError
+from attnframe.support.limits import MAX_DURATION_S
+from attnframe.support.yaml_file import read_yaml
 
 
 class Columns(Parameters):

@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnframe.datasets.model import Trial
+from attnframe.core.view import Size
+from attnframe.datasets.dataset import Trial
 from attnframe.datasets.names import match_names
 from attnframe.datasets.reader import DatasetReader
 from attnframe.datasets.settings import StudySettings
 from attnframe.datasets.splits import TEST, TRAIN
 from attnframe.datasets.table import read_fixations
-from attnframe.errors import InputError
 from attnframe.stimuli import Stimulus
-from attnframe.view import Size
+from attnframe.support.errors import InputError
 
 SETTINGS_FILES = ("dataset.yaml", "dataset.yml")
 

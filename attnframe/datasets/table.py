@@ -12,12 +12,13 @@ import numpy as np
 import polars as pl
 
 from attnframe.datasets.cells import LABELS, Cells, read_cells
-from attnframe.datasets.model import Trial
-from attnframe.datasets.names import examples, match_names
+from attnframe.datasets.dataset import Trial
+from attnframe.datasets.names import match_names
 from attnframe.datasets.settings import TableFormat
-from attnframe.errors import InputError
 from attnframe.stimuli import Stimulus
-from attnframe.tables import unguard
+from attnframe.support.errors import InputError
+from attnframe.support.phrases import examples
+from attnframe.support.tables import unguard
 
 # A typical fixation lasts 0.25 s, which is 250 in the wrong unit one way and 0.00025 the other.
 LONGEST_TYPICAL_S = 30.0

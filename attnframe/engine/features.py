@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.files import digest_of
-from attnframe.frame import Frame
-from attnframe.maps import Map, blur_by_degrees, resample
-from attnframe.provenance import Caller, fault, stage_key
-from attnframe.records import Record
-from attnframe.spec.model import stage_to_dict
-from attnframe.stages import FeatureProducer
-from attnframe.view import View
+from attnframe.core.frame import Frame
+from attnframe.core.maps import Map, blur_by_degrees, resample
+from attnframe.core.stages import FeatureProducer
+from attnframe.core.view import View
+from attnframe.engine.provenance import Caller, fault, stage_key
+from attnframe.engine.records import Record
+from attnframe.spec.definition import stage_to_dict
+from attnframe.support.files import digest_of
 
 PHOTO_MEAN_GRADIENT = 0.04
 _APPLIED_AFTERWARDS = set(FeatureProducer.model_fields)

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.mass import Mass
-from attnframe.provenance import Caller, Sources, blame, fault
-from attnframe.scanpath import Fixation
-from attnframe.spec.model import Spec
-from attnframe.states import Detector, Field, Gaze, Sample
-from attnframe.view import Point, View
+from attnframe.core.mass import Mass
+from attnframe.core.scanpath import Fixation
+from attnframe.core.states import Detector, Field, Gaze, Sample
+from attnframe.core.view import Point, View
+from attnframe.engine.provenance import Caller, Sources, blame, fault
+from attnframe.spec.definition import Spec
 
 TraceSink = Callable[[int, list[Sample]], None]
 """Takes an observer's number and its next samples, in stimulus pixels."""

@@ -10,17 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from attnframe.core.frame import Frame
+from attnframe.core.maps import Map, Pixels
+from attnframe.core.mass import Mass
+from attnframe.core.stages import FeatureProducer
+from attnframe.core.view import View
 from attnframe.engine.features import compute_map, finish_map, map_problem
-from attnframe.errors import InputError, suggest
-from attnframe.frame import Frame
-from attnframe.maps import Map, Pixels
-from attnframe.mass import Mass
-from attnframe.provenance import Caller, Sources, fault
-from attnframe.spec.model import Spec
-from attnframe.stages import FeatureProducer
-from attnframe.stimuli import Stimulus
-from attnframe.stimuli.video import DEFAULT_INTERVAL_S
-from attnframe.view import View
+from attnframe.engine.provenance import Caller, Sources, fault
+from attnframe.spec.definition import Spec
+from attnframe.stimuli import Stimulus, video
+from attnframe.support.errors import InputError, suggest
 
 Picture = Pixels | Callable[[], Pixels]
 
@@ -49,13 +48,12 @@ class Scene:
         self._callers = {name: Caller(feature, view, self.sources) for name, feature in self._features.items()}
         self._call_assembler = Caller(spec.mass, view, self.sources)
         self._due_s = dict.fromkeys(self._features, 0.0)
-        self._interval_s = DEFAULT_INTERVAL_S
         self._change_s = math.inf
 
     @property
     def frame_end_s(self) -> float:
-        """When the present frame ends if it is the last: it lasts as long as the one before."""
-        return round(self.frame.time_s + self._interval_s, 6)
+        """When the present frame ends if it is the last."""
+        return video.end_s([frame.time_s for frame in (self.frame.previous, self.frame) if frame])
 
     def play(self, stimulus: Stimulus) -> Iterator[Span]:
         """A whole viewing."""
@@ -70,8 +68,6 @@ class Scene:
     def present(self, picture: Picture, supplied: Mapping[str, Map] | None = None) -> None:
         """Show a video's next frame now. `supplied` maps stand in for those features."""
         previous = self.frame if self.maps else None
-        if previous:
-            self._interval_s = self.time_s - previous.time_s
         self.frame = Frame(picture, self.view, self.time_s, previous)
         supplied = supplied or {}
         self.maps |= supplied
@@ -106,7 +102,7 @@ class Scene:
         self.frame = Frame(picture, self.view)
         self._update(self._features, stimulus.digest if any(each.cached for each in self._features.values()) else None)
         if varying := [name for name, feature in self._features.items() if feature.time_varying]:
-            interval_s = 1 / max(self._features[name].rate_hz or 1 / DEFAULT_INTERVAL_S for name in varying)
+            interval_s = 1 / max(self._features[name].rate_hz or 1 / video.DEFAULT_INTERVAL_S for name in varying)
             for index in range(1, math.ceil(duration_s / interval_s - 1e-6)):
                 yield from self.spans(index * interval_s)
                 self.frame = self.frame.at(self.time_s)

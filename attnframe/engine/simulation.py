@@ -11,18 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe import progress
-from attnframe.engine import threads
+from attnframe.core.maps import Map
+from attnframe.core.scanpath import Scanpath, as_scanpath
+from attnframe.core.view import View
 from attnframe.engine.observer import Cast, Observer, TraceSink
+from attnframe.engine.provenance import Sources
 from attnframe.engine.scene import Scene, Span
-from attnframe.errors import InputError
-from attnframe.limits import MAX_LIVE_FIELD_CELLS
-from attnframe.maps import Map
-from attnframe.provenance import Sources
-from attnframe.scanpath import Scanpath, as_scanpath
-from attnframe.spec.model import Spec
+from attnframe.spec.definition import Spec
 from attnframe.stimuli import Stimulus
-from attnframe.view import View
+from attnframe.support import progress, threads
+from attnframe.support.errors import InputError
+from attnframe.support.limits import MAX_LIVE_FIELD_CELLS
 
 # With so few masses they are all kept, and each observer runs to the end alone while its field is in the cache.
 _FEW_SPANS = 8

@@ -1,5 +1,4 @@
 from .behavior import BEHAVIOR as BEHAVIOR
-from .comparison import Comparison as Comparison
 from .protocols import PROTOCOLS as PROTOCOLS
 from .protocols import Protocol as Protocol
 from .protocols import find_protocol as find_protocol

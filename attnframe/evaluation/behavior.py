@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from attnframe.core.scanpath import Scanpath
 from attnframe.metrics.pairs import DURATION, ONSET, join
-from attnframe.scanpath import Scanpath
 
 BEHAVIOR = {
     "fixation_count": "The mean number of fixations in a scanpath.",

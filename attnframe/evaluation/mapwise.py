@@ -8,6 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from attnframe.core.scanpath import Scanpath
+from attnframe.core.view import Size, fit_long_side
 from attnframe.evaluation.pairwise import score_pairs
 from attnframe.evaluation.prediction import Prediction, blurred
 from attnframe.evaluation.references import Elsewhere, leave_one_out
@@ -17,8 +19,6 @@ from attnframe.metrics.builtin import ScanMatch
 from attnframe.metrics.kinds import MapCase, MapMetric, Setting, with_floor
 from attnframe.metrics.maps import Fixated, SaliencyMap, nss
 from attnframe.metrics.pairs import Scores, join
-from attnframe.scanpath import Scanpath
-from attnframe.view import Size, fit_long_side
 
 CELLS_PER_DEGREE = 8
 _LONG_SIDE_CELLS = (128, 512)

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from attnframe.errors import UsageError
 from attnframe.evaluation.references import REFERENCE_ROWS
-from attnframe.pipeline import Pipeline, PipelineLike, load
 from attnframe.registry import Plugin
+from attnframe.runs.pipeline import Pipeline, PipelineLike, load
+from attnframe.support.errors import UsageError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_SWEEP_POINTS = 1000

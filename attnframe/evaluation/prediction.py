@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attnframe.errors import PluginError
+from attnframe.core.maps import Map
+from attnframe.core.saliency import fixation_density
+from attnframe.core.scanpath import Scanpath
+from attnframe.core.view import Size
 from attnframe.evaluation.truth import GroundTruth, Observers, Window, cut_to
-from attnframe.maps import Map
 from attnframe.metrics.likelihood import LogDensity
 from attnframe.metrics.pairs import join
-from attnframe.pipeline import Pipeline
-from attnframe.results.result import Result
-from attnframe.saliency import fixation_density
-from attnframe.scanpath import Scanpath
-from attnframe.view import Size
+from attnframe.runs.pipeline import Pipeline
+from attnframe.runs.result import Result
+from attnframe.support.errors import PluginError
 
 _SUM_TOLERANCE = 1e-3
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from attnframe.errors import UsageError, suggest
-from attnframe.view import Size
+from attnframe.core.view import Size
+from attnframe.support.errors import UsageError, suggest
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from attnframe.core.maps import Map, blur, center_gaussian, resample
+from attnframe.core.saliency import as_density
+from attnframe.core.scanpath import Scanpath
+from attnframe.core.view import Size, rescale
 from attnframe.evaluation.prediction import Densities, Prediction
 from attnframe.evaluation.truth import GroundTruth, Observers, Window
-from attnframe.files import digest_of
-from attnframe.maps import Map, blur, center_gaussian, resample
 from attnframe.metrics.maps import cells_of
 from attnframe.metrics.pairs import DURATION, ONSET, join
-from attnframe.saliency import as_density
-from attnframe.scanpath import Scanpath
-from attnframe.view import Size
+from attnframe.support.files import digest_of
 
 HUMAN, CENTER, OTHER_IMAGE = REFERENCE_ROWS = ("human", "center", "other-image")
 CENTER_SIGMA_SHARE = 0.2
@@ -42,7 +42,7 @@ class Borrowed:
         """Stretched onto a stimulus of another size."""
         moved = [each.copy() for each in self.scanpaths]
         for each in moved:
-            each[:, :ONSET] = np.clip((each[:, :ONSET] + 0.5) * size / self.size - 0.5, 0, np.subtract(size, 1))
+            each[:, :ONSET] = np.clip(rescale(each[:, :ONSET], self.size, size), 0, np.subtract(size, 1))
         return moved
 
 

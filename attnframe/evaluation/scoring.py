@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.datasets.model import Viewing
-from attnframe.errors import InputError, PluginError
+from attnframe.core.scanpath import Scanpath
+from attnframe.datasets.dataset import Viewing
 from attnframe.evaluation import references
 from attnframe.evaluation.behavior import BEHAVIOR, histograms
 from attnframe.evaluation.mapwise import MapScorer, time_course
@@ -25,11 +25,11 @@ from attnframe.evaluation.tally import Tally, tally_cases
 from attnframe.evaluation.truth import GroundTruth
 from attnframe.metrics.kinds import DensityMetric, MapMetric, ScanpathMetric
 from attnframe.metrics.pairs import ONSET, Scores
-from attnframe.pipeline import Pipeline
 from attnframe.registry import Registry
-from attnframe.results.job import Failure
-from attnframe.results.result import Result
-from attnframe.scanpath import Scanpath
+from attnframe.runs.job import Failure
+from attnframe.runs.pipeline import Pipeline
+from attnframe.runs.result import Result
+from attnframe.support.errors import InputError, PluginError
 
 
 class Task(NamedTuple):

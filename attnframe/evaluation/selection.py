@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from attnframe.errors import PluginError, UsageError, suggest
 from attnframe.evaluation.behavior import BEHAVIOR
 from attnframe.evaluation.protocols import Protocol
 from attnframe.metrics.kinds import Better, DensityMetric, MapMetric, Metric, ScanpathMetric
 from attnframe.registry import Registry
+from attnframe.support.errors import PluginError, UsageError, suggest
 
 
 @dataclass(frozen=True)

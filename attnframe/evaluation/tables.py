@@ -17,7 +17,7 @@ from attnframe.evaluation.references import REFERENCE_ROWS
 from attnframe.evaluation.scoring import Row
 from attnframe.evaluation.statistics import Bootstrap
 
-TABLES = (
+TABLES: tuple[str, ...] = (
     "scores",
     "scores_by_stimulus",
     "scores_by_observer",

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.errors import PluginError
 from attnframe.metrics.kinds import DensityMetric, MapMetric, Metric
 from attnframe.metrics.pairs import Scores
+from attnframe.support.errors import PluginError
 
 
 class Tally(NamedTuple):

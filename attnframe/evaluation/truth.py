@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.datasets.model import Viewing
+from attnframe.core.scanpath import Scanpath
+from attnframe.core.view import default_pixels_per_degree
+from attnframe.datasets.dataset import Viewing
 from attnframe.evaluation.protocols import Protocol
 from attnframe.evaluation.tally import defined_mean
 from attnframe.metrics.kinds import Setting
 from attnframe.metrics.pairs import DURATION, ONSET, Scores
-from attnframe.scanpath import Scanpath
 from attnframe.stimuli import Stimulus
-from attnframe.view import default_pixels_per_degree
 
 START_WITHIN_S = 0.02
 _ROUNDING_S = 1e-9

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from attnframe.hooks import hookimpl
+from attnframe.core.hooks import hookimpl
+from attnframe.core.view import Point
 from attnframe.metrics import likelihood, maps, scanpaths
 from attnframe.metrics.kinds import DensityMetric, MapCase, MapMetric, Metric, ScanpathMetric, Setting
 from attnframe.metrics.pairs import Pairs, Scores
-from attnframe.view import Point
 
 EMD_MAX_CELLS_ACROSS = 32
 PHUSELAB_RADIUS_PX = 34

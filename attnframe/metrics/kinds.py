@@ -10,11 +10,11 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from attnframe.core.scanpath import Scanpath
+from attnframe.core.view import Point, Size
 from attnframe.metrics.likelihood import LogDensity
 from attnframe.metrics.maps import Fixated, SaliencyMap
 from attnframe.metrics.pairs import Pairs, Scores
-from attnframe.scanpath import Scanpath
-from attnframe.view import Point, Size
 
 Better = Literal["higher", "lower", "human"]
 """Which way a score improves. `human`: by coming close to the human row."""

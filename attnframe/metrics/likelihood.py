@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from attnframe.core.view import Point, Size
 from attnframe.metrics.maps import Fixated, cells_of, nss
-from attnframe.view import Point, Size
 
 LogDensity = NDArray[np.floating]
 

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from attnframe.errors import InputError
-from attnframe.maps import resample
+from attnframe.core.maps import resample
+from attnframe.core.view import Size
 from attnframe.metrics.pairs import ONSET, to_scanpath
-from attnframe.view import Size
+from attnframe.support.errors import InputError
 
 Values = NDArray[np.float64]
 

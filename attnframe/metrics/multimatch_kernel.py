@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numba import njit
 
+from attnframe.core.scanpath import Scanpath
 from attnframe.metrics.pairs import DURATION, Pairs, Scores, X, Y
-from attnframe.scanpath import Scanpath
 
 # The columns of a table of saccades, after the X and Y of their origins.
 DX, DY, LENGTH, HEADING = 2, 3, 4, 5

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from attnframe.errors import InputError
-from attnframe.scanpath import Scanpath
+from attnframe.core.scanpath import Scanpath
+from attnframe.support.errors import InputError
 
 X, Y, ONSET, DURATION = range(4)
 """The columns of a scanpath."""

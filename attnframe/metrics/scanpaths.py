@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from attnframe.errors import UsageError
+from attnframe.core.view import Size
 from attnframe.metrics.pairs import DURATION, ONSET, Pairs, Scores, span_lengths
-from attnframe.view import Size
+from attnframe.support.errors import UsageError
 
 
 class MultiMatch(NamedTuple):

@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from attnframe.core.maps import Pixels
+from attnframe.core.view import Size
 from attnframe.engine.observer import Cast
 from attnframe.engine.scene import Scene
-from attnframe.errors import InputError
-from attnframe.maps import Pixels
 from attnframe.pictures.canvas import INK, WHITE, captioned, heat, panel_size, scaled, tile
 from attnframe.pictures.scanpaths import COLOURS
-from attnframe.spec.model import Spec
+from attnframe.spec.definition import Spec
 from attnframe.stimuli.video import read_frames
-from attnframe.view import Size
+from attnframe.support.errors import InputError
 
 if TYPE_CHECKING:
-    from attnframe.results.result import Result
+    from attnframe.runs.result import Result
 
 FRAMES_PER_S = 25
 _TRAIL_FRAMES = 25

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe.maps import Pixels, resample
-from attnframe.view import Size, fit_long_side
+from attnframe.core.maps import Pixels, resample
+from attnframe.core.view import Size, fit_long_side
 
 Colour = tuple[int, int, int]
 

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from attnframe.maps import Pixels
+from attnframe.core.maps import Pixels
+from attnframe.core.scanpath import Scanpath
+from attnframe.core.view import Size, rescale
 from attnframe.pictures.canvas import INK, WHITE, Colour, blank, panel_size, scaled, write
-from attnframe.scanpath import Scanpath
-from attnframe.view import Size
 
 # Light enough for dark numbers.
 COLOURS: list[Colour] = [
@@ -34,8 +35,7 @@ def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], fir
     """Draws on a panel that shows a stimulus of `size`. `first` gives each scanpath's first number, if not 1."""
     alone = len(scanpaths) == 1
     usual_px = max(panel.shape) / (44 if alone else 72)
-    zoom = np.array(panel.shape[1::-1]) / size
-    places = [np.rint((path[:, :2] + 0.5) * zoom - 0.5).astype(np.int32) for path in scanpaths]
+    places = [on_panel(path, size, panel) for path in scanpaths]
     for points, colour in zip(places, itertools.cycle(COLOURS)):
         if alone:
             cv2.polylines(panel, [points], False, INK, 4, cv2.LINE_AA)
@@ -52,6 +52,18 @@ def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], fir
         cv2.circle(panel, point, radius, colour, cv2.FILLED)
         cv2.circle(panel, point, radius, INK, 1, cv2.LINE_AA)
         write(panel, str(number), point, INK, min(max(usual_px / 26, 0.33), 0.7))
+
+
+def mark_points(panel: Pixels, size: Size, points: NDArray[np.float64]) -> None:
+    """A small dot on each point: many observers' fixations, too many to number."""
+    for point in on_panel(points, size, panel).tolist():
+        cv2.circle(panel, point, 4, INK, cv2.FILLED, cv2.LINE_AA)
+        cv2.circle(panel, point, 3, COLOURS[1], cv2.FILLED, cv2.LINE_AA)
+
+
+def on_panel(points: NDArray[np.float64], size: Size, panel: Pixels) -> NDArray[np.int32]:
+    """The panel's pixels for rows that begin with (x, y) on a picture of `size`."""
+    return np.rint(rescale(points[:, :2], size, panel.shape[1::-1])).astype(np.int32)
 
 
 def timeline(scanpaths: Sequence[Scanpath], duration_s: float, width: int) -> Pixels:

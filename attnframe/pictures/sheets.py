@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from attnframe.core.maps import Pixels
 from attnframe.engine.scene import Scene
-from attnframe.maps import Pixels
 from attnframe.pictures.canvas import captioned, heat, panel_size, scaled, tile, widened
 from attnframe.pictures.scanpaths import COLOURS, mark_scanpaths, timeline
-from attnframe.spec.model import Spec
+from attnframe.spec.definition import Spec
 
 if TYPE_CHECKING:
-    from attnframe.results.result import Result
+    from attnframe.runs.result import Result
 
 _VIDEO_WINDOWS = 6
 _LONGEST_WINDOW_S = 2.0

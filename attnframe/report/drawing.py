@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from attnframe.evaluation.references import CENTER, HUMAN, OTHER_IMAGE
-from attnframe.report.sheet import shortened
+from attnframe.report.scoreboard import shortened
 
 WIDTH_IN = 9.6
 INK, FAINT = "#1c2026", "#e4e7eb"

@@ -8,22 +8,19 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import jinja2
 
 from attnframe import __version__
 from attnframe.evaluation.behavior import BEHAVIOR
+from attnframe.evaluation.findings import Findings
 from attnframe.evaluation.references import REFERENCE_ROWS
+from attnframe.evaluation.scoring import Task
 from attnframe.evaluation.statistics import RESAMPLES
 from attnframe.metrics.kinds import DensityMetric, MapMetric, Metric
-from attnframe.pipeline import Pipeline
 from attnframe.report import drawing, figures, gallery
-from attnframe.report.sheet import Sheet
-
-if TYPE_CHECKING:
-    from attnframe.evaluation.comparison import Comparison
-    from attnframe.evaluation.scoring import Task
+from attnframe.report.scoreboard import Scoreboard
+from attnframe.runs.pipeline import Pipeline
 
 _MOST_COLUMNS = 5
 _MOST_MODELS_IN_ALL_PAIRS = 4
@@ -39,11 +36,11 @@ class Group:
     folded: bool = False
 
 
-def write_report(path: Path, comparison: Comparison, tasks: Mapping[str, Task]) -> None:
+def write_report(path: Path, comparison: Findings, tasks: Mapping[str, Task]) -> None:
     """Without `tasks` there is no gallery, and so no picture of any stimulus."""
-    sheet = Sheet(comparison)
-    colors, pairs = drawing.row_colors(sheet.models), _pairs(sheet)
-    ranked_by = gallery.ranking_metric(sheet) if tasks else None
+    board = Scoreboard(comparison)
+    colors, pairs = drawing.row_colors(board.models), _pairs(board)
+    ranked_by = gallery.ranking_metric(board) if tasks else None
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -54,16 +51,16 @@ def write_report(path: Path, comparison: Comparison, tasks: Mapping[str, Task]) 
     pages.filters["base64"] = lambda text: base64.b64encode(text.encode(errors="replace")).decode()
     page = pages.get_template("report.html.jinja").render(
         comparison=comparison,
-        sheet=sheet,
+        board=board,
         colors=colors,
-        groups=_groups(sheet),
-        behavior=Group("", {name: name for name in sheet.behavior}),
-        pairs=[(*pair, sheet.differences(*pair)) for pair in pairs],
-        figures=_figures(sheet, pairs, colors),
+        groups=_groups(board),
+        behavior=Group("", {name: name for name in board.behavior}),
+        pairs=[(*pair, board.differences(*pair)) for pair in pairs],
+        figures=_figures(board, pairs, colors),
         most_lines=figures.MOST_LINES,
         ranked_by=ranked_by,
-        exhibits=gallery.exhibits(sheet, tasks, ranked_by) if ranked_by else [],
-        glossary=_glossary(sheet),
+        exhibits=gallery.exhibits(board, tasks, ranked_by) if ranked_by else [],
+        glossary=_glossary(board),
         specs={each.label: each.source.to_yaml() for each in comparison.models if isinstance(each.source, Pipeline)},
         resamples=RESAMPLES,
         version=__version__,
@@ -71,35 +68,35 @@ def write_report(path: Path, comparison: Comparison, tasks: Mapping[str, Task]) 
     path.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _figures(sheet: Sheet, pairs: list[tuple[str, str]], colors: dict[str, str]) -> dict[str, str]:
-    lines = {row: colors[row] for row in (*sheet.leading(figures.MOST_LINES), *REFERENCE_ROWS)}
+def _figures(board: Scoreboard, pairs: list[tuple[str, str]], colors: dict[str, str]) -> dict[str, str]:
+    lines = {row: colors[row] for row in (*board.leading(figures.MOST_LINES), *REFERENCE_ROWS)}
     with drawing.style():
         drawn = {
-            "time-course": figures.time_course(sheet, lines),
-            "distributions": figures.distributions(sheet, lines),
-            "behavior": figures.scores(sheet, sheet.behavior, colors),
+            "time-course": figures.time_course(board, lines),
+            "distributions": figures.distributions(board, lines),
+            "behavior": figures.scores(board, board.behavior, colors),
         }
-        if sheet.headline:
-            drawn["scores"] = figures.scores(sheet, sheet.headline, colors)
-            drawn["differences"] = figures.differences(sheet, pairs, colors)
-        if sheet.comparison.sweep is not None:
-            drawn["sweep"] = figures.sweep(sheet)
+        if board.headline:
+            drawn["scores"] = figures.scores(board, board.headline, colors)
+            drawn["differences"] = figures.differences(board, pairs, colors)
+        if board.comparison.sweep is not None:
+            drawn["sweep"] = figures.sweep(board)
         return {name: drawing.as_svg(figure) for name, figure in drawn.items()}
 
 
-def _pairs(sheet: Sheet) -> list[tuple[str, str]]:
+def _pairs(board: Scoreboard) -> list[tuple[str, str]]:
     """The differences to show: all of a few models, or those of the best of many."""
-    if len(sheet.models) <= _MOST_MODELS_IN_ALL_PAIRS:
-        return [*itertools.combinations(sheet.models, 2), *itertools.product(sheet.models, REFERENCE_ROWS)]
-    (best,) = sheet.leading(1)
-    return [(best, row) for row in (*sheet.leading(2 * figures.MOST_LINES), *REFERENCE_ROWS) if row != best]
+    if len(board.models) <= _MOST_MODELS_IN_ALL_PAIRS:
+        return [*itertools.combinations(board.models, 2), *itertools.product(board.models, REFERENCE_ROWS)]
+    (best,) = board.leading(1)
+    return [(best, row) for row in (*board.leading(2 * figures.MOST_LINES), *REFERENCE_ROWS) if row != best]
 
 
-def _groups(sheet: Sheet) -> list[Group]:
+def _groups(board: Scoreboard) -> list[Group]:
     """A table for each metric of several parts, and one for the other metrics of each kind."""
     columns: dict[str, dict[str, str]] = {}
-    for name in sheet.metrics:
-        metric = sheet.comparison.selection.scores[name]
+    for name in board.metrics:
+        metric = board.comparison.selection.scores[name]
         is_best = name not in metric.part_names
         if metric.parts:
             heading = name.removeprefix(f"{metric.name}_").removesuffix("_best" * is_best)
@@ -111,7 +108,7 @@ def _groups(sheet: Sheet) -> list[Group]:
         Group(
             title if start == 0 else "",
             dict(itertools.islice(headings.items(), start, start + _MOST_COLUMNS)),
-            folded=all(map(sheet.is_minor, headings)),
+            folded=all(map(board.is_minor, headings)),
         )
         for title, headings in columns.items()
         for start in range(0, len(headings), _MOST_COLUMNS)
@@ -124,6 +121,6 @@ def _kind(metric: Metric) -> str:
     return "The next fixation" if isinstance(metric, DensityMetric) else "Scanpaths"
 
 
-def _glossary(sheet: Sheet) -> dict[str, str]:
-    metrics = (sheet.comparison.selection.scores[name] for name in sheet.metrics)
+def _glossary(board: Scoreboard) -> dict[str, str]:
+    metrics = (board.comparison.selection.scores[name] for name in board.metrics)
     return {each.name: inspect.cleandoc(type(each).__doc__ or "").partition("\n")[0] for each in metrics} | BEHAVIOR

@@ -4,41 +4,38 @@ from __future__ import annotations
 
 import re
 import textwrap
-from typing import TYPE_CHECKING
 
 from attnframe.evaluation.behavior import BEHAVIOR
-from attnframe.report.sheet import UNDEFINED, Sheet, shortened
-
-if TYPE_CHECKING:
-    from attnframe.evaluation.comparison import Comparison
+from attnframe.evaluation.findings import Findings
+from attnframe.report.scoreboard import UNDEFINED, Scoreboard, shortened
 
 WIDTH = 80
 _LONGEST_LABEL = 44
 
 
-def as_text(comparison: Comparison) -> str:
+def as_text(comparison: Findings) -> str:
     """A few models stand side by side with most scores. Many stand below each other, with the headline scores."""
-    sheet = Sheet(comparison)
-    metrics = [name for name in sheet.metrics if not sheet.is_minor(name)] + sheet.behavior
-    tables = _tables(metrics, {row: [_cell(sheet, row, name) for name in metrics] for row in sheet.rows})
+    board = Scoreboard(comparison)
+    metrics = [name for name in board.metrics if not board.is_minor(name)] + board.behavior
+    tables = _tables(metrics, {row: [_cell(board, row, name) for name in metrics] for row in board.rows})
     if len(tables) > 1:
-        metrics = [name for name in metrics if name in sheet.headline or name in BEHAVIOR]
-        tables = _tables(sheet.rows, {name: [_cell(sheet, row, name) for row in sheet.rows] for name in metrics})
+        metrics = [name for name in metrics if name in board.headline or name in BEHAVIOR]
+        tables = _tables(board.rows, {name: [_cell(board, row, name) for row in board.rows] for name in metrics})
 
     footer = [_wrapped("- ", note) for note in comparison.notes]
-    worst = max((sheet.score(row, name) for row in sheet.rows for name in metrics), key=lambda it: it.skipped_share)
+    worst = max((board.score(row, name) for row in board.rows for name in metrics), key=lambda it: it.skipped_share)
     if worst.skipped:
         footer.insert(0, _wrapped("* ", f"Some pairs have no score (at worst {worst.skipped}). See the report."))
     heading = (
-        f"{comparison.title}: {sheet.stimulus_count}, {comparison.protocol.name} protocol, "
+        f"{comparison.title}: {board.stimulus_count}, {comparison.protocol.name} protocol, "
         f"{comparison.settings['observers']} observers"
     )
     return "\n\n".join(filter(None, [_wrapped("", heading), *tables, "\n".join(footer)]))
 
 
-def _cell(sheet: Sheet, row: str, metric: str) -> str:
-    score = sheet.score(row, metric)
-    return sheet.number(score.mean, metric).replace(UNDEFINED, "-") + ("*" if score.skipped else " ")
+def _cell(board: Scoreboard, row: str, metric: str) -> str:
+    score = board.score(row, metric)
+    return board.number(score.mean, metric).replace(UNDEFINED, "-") + ("*" if score.skipped else " ")
 
 
 def _tables(labels: list[str], columns: dict[str, list[str]]) -> list[str]:

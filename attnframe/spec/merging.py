@@ -8,10 +8,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from attnframe.errors import SpecError, suggest
-from attnframe.limits import MAX_SPEC_DEPTH
 from attnframe.stimuli.discovery import SUFFIXES as STIMULUS_SUFFIXES
-from attnframe.yaml_file import parse_yaml, read_yaml
+from attnframe.support.errors import SpecError, suggest
+from attnframe.support.limits import MAX_SPEC_DEPTH
+from attnframe.support.yaml_file import parse_yaml, read_yaml
 
 # Setting one of these takes the other away.
 _ALTERNATIVES: dict[tuple[str, ...], str] = {("retina", "size"): "long_side", ("retina", "long_side"): "size"}

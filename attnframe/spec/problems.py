@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from attnframe.errors import suggest
+from attnframe.support.errors import suggest
 
 
 def describe(error: ValidationError, model: type[BaseModel], prefix: str = "") -> list[str]:

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from attnframe.core.stages import KINDS
 from attnframe.registry import Registry
-from attnframe.spec.model import Settings
-from attnframe.stages import KINDS
+from attnframe.spec.definition import Settings
 
 
 def spec_schema(registry: Registry) -> dict[str, Any]:

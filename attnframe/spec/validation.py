@@ -8,14 +8,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from attnframe.errors import AttnframeError, SpecError, describe_exception, suggest
-from attnframe.files import digest_of, file_digest
-from attnframe.limits import MAX_RATE_HZ
-from attnframe.reads import watching
+from attnframe.core.stages import KINDS, FixationExtractor, GazeIntegrator, MassAssembler, PotentialSolver
 from attnframe.registry import Registry
-from attnframe.spec.model import Settings, Spec
+from attnframe.spec.definition import Settings, Spec
 from attnframe.spec.problems import describe
-from attnframe.stages import KINDS, FixationExtractor, GazeIntegrator, MassAssembler, PotentialSolver
+from attnframe.support.errors import AttnframeError, SpecError, describe_exception, suggest
+from attnframe.support.files import digest_of, file_digest
+from attnframe.support.limits import MAX_RATE_HZ
+from attnframe.support.reads import watching
 
 
 def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:

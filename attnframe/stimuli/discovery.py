@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from attnframe.errors import UsageError
-from attnframe.results.layout import DEFAULT_PARENT, OUTPUT_FOLDERS, STORE
 from attnframe.stimuli import images, video
 from attnframe.stimuli.stimulus import Stimulus
+from attnframe.support.errors import UsageError
+from attnframe.support.layout import DEFAULT_PARENT, OUTPUT_FOLDERS, STORE
 
 Input = str | os.PathLike[str] | Stimulus
 # In a folder, a .ts file is more likely the TypeScript of an experiment than a video.

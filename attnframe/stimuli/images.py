@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from attnframe.errors import InputError
-from attnframe.limits import MAX_PIXELS
-from attnframe.maps import Pixels
-from attnframe.view import Size
+from attnframe.core.maps import Pixels
+from attnframe.core.view import Size
+from attnframe.support.errors import InputError
+from attnframe.support.limits import MAX_PIXELS
 
 SUFFIXES = frozenset(
     [".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm",

@@ -12,13 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from attnframe.errors import InputError, UsageError
-from attnframe.files import file_digest
-from attnframe.limits import MAX_DURATION_S
-from attnframe.maps import Pixels
-from attnframe.reads import unwatched
+from attnframe.core.maps import Pixels
+from attnframe.core.view import Size
 from attnframe.stimuli import images, video
-from attnframe.view import Size
+from attnframe.support.errors import InputError, UsageError
+from attnframe.support.files import file_digest
+from attnframe.support.limits import MAX_DURATION_S
+from attnframe.support.reads import unwatched
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,10 @@ class Stimulus:
         if self.path is None or not self.is_video:
             return iter([(self.picture(), 0.0)])
         return itertools.takewhile(lambda frame: frame[1] < (self.duration_s or math.inf), video.read_frames(self.path))
+
+    def length_s(self) -> float:
+        """How long a video is viewed. Found by decoding, since a container's own figure can be wrong."""
+        return min(video.end_s([time_s for _, time_s in self.frames()]), self.duration_s or math.inf)
 
 
 def check_pixels_per_degree(value: float | None) -> None:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 
-from attnframe.errors import InputError
-from attnframe.maps import Pixels, resample
+from attnframe.core.maps import Pixels, resample
+from attnframe.core.view import Size
 from attnframe.stimuli.containers import is_cut_off
 from attnframe.stimuli.images import check_pixels
-from attnframe.view import Size
+from attnframe.support.errors import InputError
 
 SUFFIXES = frozenset(
     [
@@ -38,6 +38,11 @@ DEFAULT_INTERVAL_S = 1 / 25
 
 # Damage is reported once, by name, in place of the decoder's own lines.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+
+def end_s(times_s: Sequence[float]) -> float:
+    """When frames at these times are over: the last one lasts as long as the one before it."""
+    return round(times_s[-1] + (times_s[-1] - times_s[-2] if len(times_s) > 1 else DEFAULT_INTERVAL_S), 6)
 
 
 def video_size(path: Path) -> Size:

@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from attnframe.core.scanpath import as_scanpath
+from attnframe.core.stages import FixationExtractor, MassAssembler, Stage
+from attnframe.core.view import View
 from attnframe.engine.observer import Cast, Observer
+from attnframe.engine.provenance import Caller, Sources, fault
 from attnframe.engine.scene import Scene
-from attnframe.errors import AttnframeError
 from attnframe.pictures.canvas import encode
-from attnframe.pipeline import Pipeline, load
-from attnframe.provenance import Caller, Sources, fault
-from attnframe.samples import sample_photo
-from attnframe.scanpath import as_scanpath
-from attnframe.stages import FixationExtractor, MassAssembler, Stage
+from attnframe.runs.pipeline import Pipeline, load
 from attnframe.stimuli import Stimulus
+from attnframe.stimuli.samples import sample_photo
+from attnframe.support.errors import AttnframeError
 from attnframe.testing import companions
-from attnframe.view import View
 
 Images = Iterable[str | os.PathLike[str]]
 

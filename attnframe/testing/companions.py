@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from attnframe.frame import Frame
-from attnframe.maps import Map
-from attnframe.mass import Inhibition, Mass
-from attnframe.scanpath import Fixation
-from attnframe.stages import FeatureProducer, FixationExtractor, GazeIntegrator, MassAssembler, PotentialSolver
-from attnframe.states import Detector, Field, Gaze, Move, Sample
-from attnframe.view import Point, View
+from attnframe.core.frame import Frame
+from attnframe.core.maps import Map
+from attnframe.core.mass import Inhibition, Mass
+from attnframe.core.scanpath import Fixation
+from attnframe.core.stages import FeatureProducer, FixationExtractor, GazeIntegrator, MassAssembler, PotentialSolver
+from attnframe.core.states import Detector, Field, Gaze, Move, Sample
+from attnframe.core.view import Point, View
 
 
 class Brightness(FeatureProducer):

@@ -55,7 +55,7 @@ class Grid:
         return np.clip(rows, 0, self.rows - 1) * self.columns + np.clip(columns, 0, self.columns - 1)
 
 
-class Scene:
+class Terrain:
     """A potential on the grid, as a priority of mean 1, so that its scale does not matter."""
 
     def __init__(self, potential: Map, grid: Grid) -> None:
@@ -83,12 +83,12 @@ class History:
         self.onsets_s = [*self.onsets_s[1 - REMEMBERED :], onset_s]
 
 
-def situation(scene: Scene, history: History) -> Values:
+def situation(terrain: Terrain, history: History) -> Values:
     """The present fixation and this observer's habits so far: what its duration depends on."""
     points = np.array(history.points).T
     count = points.shape[1]
-    cells = scene.grid.cell(points)
-    levels = scene.levels[0, cells]
+    cells = terrain.grid.cell(points)
+    levels = terrain.levels[0, cells]
     log_jumps = np.log(np.hypot(*np.diff(points)) + 0.3) - 1
     log_rests = _log_time(np.diff(history.onsets_s))
     revisit = np.hypot(*(points[:, :-2] - points[:, -1:])).min(initial=10)
@@ -98,10 +98,10 @@ def situation(scene: Scene, history: History) -> Values:
             count == 2,
             math.log(count) - 1.5,
             min(history.onsets_s[-1], _LATEST_S) - 1.5,
-            scene.peakedness - 2,
-            *(2 * points[:, -1] / scene.grid.extent),
-            *(scene.grid.extent / LONG_SIDE * 4 - 3),
-            *scene.levels[:, cells[-1]],
+            terrain.peakedness - 2,
+            *(2 * points[:, -1] / terrain.grid.extent),
+            *(terrain.grid.extent / LONG_SIDE * 4 - 3),
+            *terrain.levels[:, cells[-1]],
             *_last_and_mean(levels[:-1]),
             *_last_and_mean(log_jumps),
             *_last_and_mean(log_rests),
@@ -112,34 +112,34 @@ def situation(scene: Scene, history: History) -> Values:
     )
 
 
-def departure(scene: Scene, history: History, time_s: float) -> Values:
+def departure(terrain: Terrain, history: History, time_s: float) -> Values:
     """The `situation` when the gaze leaves at `time_s`."""
     timing = [_log_time(time_s - history.onsets_s[-1]), min(time_s, _LATEST_S) - 1.5]
-    return np.array([*situation(scene, history), *timing], np.float32)
+    return np.array([*situation(terrain, history), *timing], np.float32)
 
 
-def targets(scene: Scene, history: History, cells: NDArray[np.intp] | slice = slice(None)) -> Values:
+def targets(terrain: Terrain, history: History, cells: NDArray[np.intp] | slice = slice(None)) -> Values:
     """[cue, cell]: what speaks for or against jumping to each of these cells."""
     points = np.array(history.points).T
-    where = scene.grid.centers[:, cells]
+    where = terrain.grid.centers[:, cells]
     jump = where - points[:, -1:]
     squares = (where[0] - points[0, :, None]) ** 2 + (where[1] - points[1, :, None]) ** 2
     length = np.sqrt(squares[-1])
     heading = jump / (length + 0.2)
     last_jump = points[:, -1] - points[:, max(-2, -len(squares))]
     onward = last_jump @ heading / (np.hypot(*last_jump) + 0.2)
-    position = where * (2 / scene.grid.extent[:, None])
+    position = where * (2 / terrain.grid.extent[:, None])
 
     # An observer who landed downhill of the peaks so far has a tracker offset, and will do so again.
-    offset = scene.slope[:, scene.grid.cell(points[:, 1:])].sum(axis=1) / (len(squares) + 2)
+    offset = terrain.slope[:, terrain.grid.cell(points[:, 1:])].sum(axis=1) / (len(squares) + 2)
     before = squares[:-1]
     recency = np.float32(0.7) ** np.arange(len(before), dtype=np.float32)[::-1]
     near, around = 1 / (1 + before / 1.5) ** 2, 1 / (1 + before / 12) ** 2
     return np.array(
         [
-            *scene.levels[:, cells],
-            scene.levels[0, scene.grid.cell(where - jump / 2)],
-            offset @ scene.slope[:, cells] * 2,
+            *terrain.levels[:, cells],
+            terrain.levels[0, terrain.grid.cell(where - jump / 2)],
+            offset @ terrain.slope[:, cells] * 2,
             *position,
             *(position**2 * 2),
             np.log(length + 0.3) - 1.5,

@@ -13,7 +13,7 @@ from attnframe import Dataset, Scanpath, Stimulus, Training, atomic_write
 from attnframe_learned.backbone import PATCHES, Backbone, patch_grid
 from attnframe_learned.priority import backbone_file
 from attnframe_learned.readout import CELLS_PER_PATCH, thumbnail
-from attnframe_learned.train_readout import Sheet, fixation_counts
+from attnframe_learned.train_readout import Lesson, fixation_counts
 
 # The mirrored copy is also a little smaller, so that the patches cut it in other places.
 _VERSIONS = ((PATCHES, False), (884, True))
@@ -47,7 +47,7 @@ def examples_of(dataset: Dataset) -> list[Example]:
     return examples
 
 
-def sheets_of(examples: list[Example], training: Training) -> list[list[Sheet]]:
+def lessons_of(examples: list[Example], training: Training) -> list[list[Lesson]]:
     """Each example as it is, and mirrored too when training from scratch. The backbone sees each only once.
 
     A mirror makes a few hundred photos go further, but would blur what a study of, say, web pages has to teach.
@@ -55,14 +55,14 @@ def sheets_of(examples: list[Example], training: Training) -> list[list[Sheet]]:
     versions = _VERSIONS if training.from_scratch else _VERSIONS[:1]
     backbone = Backbone(backbone_file(), training.device, torch.bfloat16 if training.bfloat16 else torch.float32)
     return [
-        _sheets(example, versions, backbone, training.scratch / "tokens")
+        _lessons(example, versions, backbone, training.scratch / "tokens")
         for example in training.track(examples, "Reading images", len(examples))
     ]
 
 
-def _sheets(example: Example, versions: Sequence[tuple[int, bool]], backbone: Backbone, folder: Path) -> list[Sheet]:
+def _lessons(example: Example, versions: Sequence[tuple[int, bool]], backbone: Backbone, folder: Path) -> list[Lesson]:
     stimulus, original = example.stimulus, example.stimulus.picture()
-    sheets = []
+    lessons = []
     for patches, mirrored in versions:
         rgb = np.ascontiguousarray(original[:, ::-1]) if mirrored else original
         grid = patch_grid(stimulus.size, patches)
@@ -73,5 +73,5 @@ def _sheets(example: Example, versions: Sequence[tuple[int, bool]], backbone: Ba
         counts = fixation_counts(
             example.fixations, stimulus.size, (grid[0] * CELLS_PER_PATCH, grid[1] * CELLS_PER_PATCH)
         )
-        sheets.append(Sheet(path, thumbnail(rgb, grid).half(), counts.flip(2) if mirrored else counts, mirrored))
-    return sheets
+        lessons.append(Lesson(path, thumbnail(rgb, grid).half(), counts.flip(2) if mirrored else counts, mirrored))
+    return lessons

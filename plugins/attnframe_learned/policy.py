@@ -13,7 +13,7 @@ from attnframe_learned.cues import (
     HALF_LOG_SOFT_PRIORITY,
     LOG_LENGTH,
     History,
-    Scene,
+    Terrain,
     Values,
     departure,
     situation,
@@ -33,10 +33,10 @@ class Policy:
     reach: float = 0.0
     regularity: float = 1.0
 
-    def where(self, scene: Scene, history: History, time_s: float) -> NDArray[np.float64]:
+    def where(self, terrain: Terrain, history: History, time_s: float) -> NDArray[np.float64]:
         """The log probability of landing in each cell."""
-        context = _relu(self._layer("context", departure(scene, history, time_s)[:, None]))
-        cues = targets(scene, history)
+        context = _relu(self._layer("context", departure(terrain, history, time_s)[:, None]))
+        cues = targets(terrain, history)
         hidden = self.weights["first.weight"] @ cues
         hidden += self._layer("first_shift", context)
         hidden = self.weights["second.weight"] @ _relu(hidden)
@@ -44,9 +44,9 @@ class Policy:
         fitted = self._layer("votes", context)[:, 0] @ _relu(hidden) + 2 * cues[HALF_LOG_PRIORITY]
         return _log_softmax(fitted + self.focus * 2 * cues[HALF_LOG_SOFT_PRIORITY] + self.reach * cues[LOG_LENGTH])
 
-    def how_long(self, scene: Scene, history: History) -> NDArray[np.float64]:
+    def how_long(self, terrain: Terrain, history: History) -> NDArray[np.float64]:
         """The log probability of each bin of `REST_EDGES_S`."""
-        hidden = _relu(self._layer("rest_hidden", situation(scene, history)[:, None]))
+        hidden = _relu(self._layer("rest_hidden", situation(terrain, history)[:, None]))
         return _log_softmax(self.regularity * self._layer("rest", hidden)[:, 0])
 
     def _layer(self, name: str, values: Values) -> Values:

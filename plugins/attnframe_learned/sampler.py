@@ -10,7 +10,7 @@ from pydantic import Field as Bounds
 from pydantic import NonNegativeFloat
 
 from attnframe import Field, Gaze, GazeIntegrator, Map, Move, View
-from attnframe_learned.cues import Grid, History, Scene
+from attnframe_learned.cues import Grid, History, Terrain
 from attnframe_learned.policy import REST_EDGES_S, Policy
 from attnframe_learned.weights_file import SAMPLER, SHIPPED, Weights, read_weights
 
@@ -60,7 +60,7 @@ class SampledGaze(Gaze):
         self._policy, self._view, self._rng = policy, view, rng
         self._grid = Grid(view.size)
         self._history = History()
-        self._seen: tuple[Map, Scene] | None = None
+        self._seen: tuple[Map, Terrain] | None = None
 
     def begin(self, field: Field) -> Move:
         return self._land(field, *self._view.center, 0.0)
@@ -75,18 +75,18 @@ class SampledGaze(Gaze):
         self._history.add(self._grid.point(x, y, self._view.retina), time_s)
 
     def log_density(self, field: Field, time_s: float) -> NDArray[np.float64]:
-        return self._policy.where(self._scene(field), self._history, time_s).reshape(self._grid.rows, -1)
+        return self._policy.where(self._terrain(field), self._history, time_s).reshape(self._grid.rows, -1)
 
     def _land(self, field: Field, x: float, y: float, time_s: float) -> Move:
         self.impose(x, y, time_s)
-        chosen = self._draw(self._policy.how_long(self._scene(field), self._history))
+        chosen = self._draw(self._policy.how_long(self._terrain(field), self._history))
         return x, y, time_s + self._rng.uniform(REST_EDGES_S[chosen], REST_EDGES_S[chosen + 1])
 
     def _draw(self, log_probabilities: NDArray[np.float64]) -> int:
         return int(self._rng.choice(len(log_probabilities), p=np.exp(log_probabilities)))
 
-    def _scene(self, field: Field) -> Scene:
+    def _terrain(self, field: Field) -> Terrain:
         potential = field.map()
         if self._seen is None or self._seen[0] is not potential:
-            self._seen = potential, Scene(potential, self._grid)
+            self._seen = potential, Terrain(potential, self._grid)
         return self._seen[1]

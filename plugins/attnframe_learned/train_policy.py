@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from attnframe import Scanpath, Size
-from attnframe_learned.cues import HALF_LOG_PRIORITY, History, Scene, departure, situation, targets
+from attnframe_learned.cues import HALF_LOG_PRIORITY, History, Terrain, departure, situation, targets
 from attnframe_learned.phases import phase_at
 from attnframe_learned.policy import REST_EDGES_S
 from attnframe_learned.train_readout import warm_then_decay
@@ -70,45 +70,45 @@ class PolicyNetwork(nn.Module):
         return -self.log_rests(rests.situations).masked_fill(~rests.possible, -torch.inf).logsumexp(1).mean()
 
 
-def jumps_of(scenes: Sequence[Scene], scanpaths: Sequence[Scanpath], size: Size, rng: np.random.Generator) -> Jumps:
-    """The saccades on one stimulus, which has a scene for each phase."""
+def jumps_of(terrains: Sequence[Terrain], scanpaths: Sequence[Scanpath], size: Size, rng: np.random.Generator) -> Jumps:
+    """The saccades on one stimulus, which has a terrain for each phase."""
     rows = []
     for scanpath in scanpaths:
-        for history, (x, y, onset_s, _) in zip(_histories(scenes[0], scanpath[:-1], size), scanpath[1:], strict=True):
-            scene = scenes[phase_at(onset_s)]
-            odds = _rival_odds(scene, history)
+        for history, (x, y, onset_s, _) in zip(_histories(terrains[0], scanpath[:-1], size), scanpath[1:], strict=True):
+            terrain = terrains[phase_at(onset_s)]
+            odds = _rival_odds(terrain, history)
             total = odds.cumsum(dtype=np.float64)
             rivals = total.searchsorted((np.arange(_RIVALS) + rng.random()) * (total[-1] / _RIVALS))
-            cells = np.concatenate([scene.grid.cell(scene.grid.point(x, y, size)[:, None]), rivals])
-            cues = targets(scene, history, cells).T.astype(np.float16)
-            rows.append((departure(scene, history, onset_s), cues, np.log(odds[cells])))
+            cells = np.concatenate([terrain.grid.cell(terrain.grid.point(x, y, size)[:, None]), rivals])
+            cues = targets(terrain, history, cells).T.astype(np.float16)
+            rows.append((departure(terrain, history, onset_s), cues, np.log(odds[cells])))
     return Jumps(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
 
 
-def rests_of(scenes: Sequence[Scene], scanpaths: Sequence[Scanpath], size: Size) -> Rests:
+def rests_of(terrains: Sequence[Terrain], scanpaths: Sequence[Scanpath], size: Size) -> Rests:
     """The fixations on one stimulus."""
     bins = np.arange(len(REST_EDGES_S) - 1)
     rows = []
     for scanpath in scanpaths:
         lengths_s = [*np.diff(scanpath[:, 2]), np.nan_to_num(scanpath[-1, 3])]
-        for index, history in enumerate(_histories(scenes[0], scanpath, size)):
+        for index, history in enumerate(_histories(terrains[0], scanpath, size)):
             found = REST_EDGES_S[1:-1].searchsorted(lengths_s[index])
             possible = bins >= found if index == len(scanpath) - 1 else bins == found
-            rows.append((situation(scenes[phase_at(scanpath[index, 2])], history), possible))
+            rows.append((situation(terrains[phase_at(scanpath[index, 2])], history), possible))
     return Rests(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
 
 
-def _histories(scene: Scene, scanpath: Scanpath, size: Size) -> Iterator[History]:
+def _histories(terrain: Terrain, scanpath: Scanpath, size: Size) -> Iterator[History]:
     history = History()
     for x, y, onset_s, _ in scanpath:
-        history.add(scene.grid.point(x, y, size), onset_s)
+        history.add(terrain.grid.point(x, y, size), onset_s)
         yield history
 
 
-def _rival_odds(scene: Scene, history: History) -> np.ndarray:
+def _rival_odds(terrain: Terrain, history: History) -> np.ndarray:
     """Rivals teach the most where they are likely: on the priority, and near the gaze."""
-    x, y = scene.grid.centers - history.points[-1][:, None]
-    return (scene.priority + 0.15) * (1 + 30 / (2 + x * x + y * y))
+    x, y = terrain.grid.centers - history.points[-1][:, None]
+    return (terrain.priority + 0.15) * (1 + 30 / (2 + x * x + y * y))
 
 
 def fit_policy(

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from attnframe import Scanpath, Size, gaussian_profile
+from attnframe import Scanpath, Size, gaussian_profile, rescale
 from attnframe_learned.phases import PHASE_ONSETS_S, phase_at
 from attnframe_learned.readout import Readout
 
@@ -21,7 +21,7 @@ _TARGET_BLUR_CELLS = 0.6
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Lesson:
     """One picture as the readout learns from it. The tokens stay on disk, since they take 4 MB."""
 
     tokens: Path
@@ -42,9 +42,7 @@ def fixation_counts(fixations: Scanpath, size: Size, cells: Size) -> Tensor:
     """Each fixation spread as a small Gaussian, so that it keeps its place within a cell and its weight of 1."""
     counts = np.zeros((len(PHASE_ONSETS_S), cells[1], cells[0]), np.float32)
     for x, y, onset_s, _ in fixations:
-        across, down = (
-            _spread((at + 0.5) * n / side - 0.5, n) for at, side, n in zip((x, y), size, cells, strict=True)
-        )
+        across, down = (_spread(rescale(at, side, n), n) for at, side, n in zip((x, y), size, cells, strict=True))
         counts[phase_at(onset_s)] += np.outer(down, across)
     return torch.from_numpy(counts)
 
@@ -56,7 +54,7 @@ def _spread(center: float, cells: int) -> np.ndarray:
 
 def fit_readout(
     readout: Readout,
-    pictures: Sequence[Sequence[Sheet]],
+    pictures: Sequence[Sequence[Lesson]],
     epochs: int,
     rng: np.random.Generator,
     pace: float,
@@ -72,10 +70,10 @@ def fit_readout(
         readout.train()
         for batch in np.array_split(rng.permutation(len(pictures)), batches):
             for index in batch:
-                sheet = pictures[index][(epoch + index) % len(pictures[index])]
+                lesson = pictures[index][(epoch + index) % len(pictures[index])]
                 with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-                    log_density = sheet.predicted_by(readout)
-                (-(log_density * sheet.counts.to(device)).sum() / (usual_count * len(batch))).backward()
+                    log_density = lesson.predicted_by(readout)
+                (-(log_density * lesson.counts.to(device)).sum() / (usual_count * len(batch))).backward()
             torch.nn.utils.clip_grad_norm_(readout.parameters(), 1.0)
             optimizer.step()
             optimizer.zero_grad()

@@ -16,13 +16,13 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from attnframe import Map, Training, UsageError, atomic_write
-from attnframe_learned.cues import Grid, Scene
+from attnframe_learned.cues import Grid, Terrain
 from attnframe_learned.ensemble import MEMBERS, load_into, mean_density, members
-from attnframe_learned.examples import Example, examples_of, sheets_of
+from attnframe_learned.examples import Example, examples_of, lessons_of
 from attnframe_learned.phases import PHASE_ONSETS_S, phase_at
 from attnframe_learned.readout import Readout
 from attnframe_learned.train_policy import Jumps, PolicyNetwork, Rests, fit_policy, jumps_of, rests_of
-from attnframe_learned.train_readout import Sheet, fit_readout
+from attnframe_learned.train_readout import Lesson, fit_readout
 from attnframe_learned.weights_file import PRIORITY, SAMPLER, SHIPPED, Weights, read_weights
 
 EPOCHS = 12
@@ -44,16 +44,16 @@ def train(training: Training) -> list[str]:
         kind: None if training.from_scratch else read_weights(SHIPPED / kind, kind) for kind in (PRIORITY, SAMPLER)
     }
     fitted_on = frozenset(digests).union(*(weights.fitted_on for weights in start.values() if weights))
-    sheets = sheets_of(examples, training)
+    lessons = lessons_of(examples, training)
 
     torch.manual_seed(training.seed)
     ensemble = members(start[PRIORITY]).to(training.device)
     readouts = cast(Sequence[Readout], ensemble)
-    before = None if training.from_scratch else _held_out_maps(readouts, sheets, folds)
+    before = None if training.from_scratch else _held_out_maps(readouts, lessons, folds)
     for number, readout in enumerate(readouts):
-        seen = [each for each, fold in zip(sheets, folds, strict=True) if fold != number]
+        seen = [each for each, fold in zip(lessons, folds, strict=True) if fold != number]
         _train_member(readout, number, seen, training)
-    maps = _held_out_maps(readouts, sheets, folds)
+    maps = _held_out_maps(readouts, lessons, folds)
     policy = _train_policy(examples, maps, start[SAMPLER], training)
 
     for kind, network in ((PRIORITY, ensemble), (SAMPLER, policy)):
@@ -62,17 +62,17 @@ def train(training: Training) -> list[str]:
     return [*_scores(examples, maps, before, training), *_write_specs(training)]
 
 
-def _train_member(readout: Readout, number: int, sheets: list[list[Sheet]], training: Training) -> None:
+def _train_member(readout: Readout, number: int, lessons: list[list[Lesson]], training: Training) -> None:
     epochs = training.epochs or EPOCHS
     key = hashlib.sha256(repr((number, epochs, training.seed, training.bfloat16)).encode())
-    for values in (*readout.state_dict().values(), *(versions[0].counts for versions in sheets)):
+    for values in (*readout.state_dict().values(), *(versions[0].counts for versions in lessons)):
         key.update(values.cpu().numpy().tobytes())
-    key.update(" ".join(versions[0].tokens.name for versions in sheets).encode())
+    key.update(" ".join(versions[0].tokens.name for versions in lessons).encode())
     finished = training.scratch / f"readout-{key.hexdigest()}.safetensors"
     if not finished.exists():
         rng = np.random.default_rng([training.seed, number])
         torch.manual_seed(rng.integers(2**62))
-        steps = fit_readout(readout, sheets, epochs, rng, _pace(training), training.bfloat16)
+        steps = fit_readout(readout, lessons, epochs, rng, _pace(training), training.bfloat16)
         list(training.track(steps, f"Training readout {number + 1} of {MEMBERS}", epochs))
         with atomic_write(finished) as partial:
             save_file(readout.state_dict(), partial)
@@ -85,9 +85,9 @@ def _train_policy(examples: list[Example], maps: list[Map], start: Weights | Non
     all_jumps, all_rests = [], []
     for example, phases in training.track(zip(examples, maps, strict=True), "Reading scanpaths", len(examples)):
         grid = Grid(example.stimulus.size)
-        scenes = [Scene(density, grid) for density in phases]
-        all_jumps.append(jumps_of(scenes, example.scanpaths, example.stimulus.size, rng))
-        all_rests.append(rests_of(scenes, example.scanpaths, example.stimulus.size))
+        terrains = [Terrain(density, grid) for density in phases]
+        all_jumps.append(jumps_of(terrains, example.scanpaths, example.stimulus.size, rng))
+        all_rests.append(rests_of(terrains, example.scanpaths, example.stimulus.size))
     jumps = Jumps(*map(torch.cat, zip(*all_jumps, strict=True)))
     rests = Rests(*map(torch.cat, zip(*all_rests, strict=True)))
     network = PolicyNetwork(jumps, rests)
@@ -104,8 +104,8 @@ def _pace(training: Training) -> float:
 
 
 @torch.no_grad()
-def _held_out_maps(readouts: Sequence[Readout], sheets: list[list[Sheet]], folds: Sequence[int]) -> list[Map]:
-    return [mean_density([each[0].predicted_by(readouts[fold])]) for each, fold in zip(sheets, folds, strict=True)]
+def _held_out_maps(readouts: Sequence[Readout], lessons: list[list[Lesson]], folds: Sequence[int]) -> list[Map]:
+    return [mean_density([each[0].predicted_by(readouts[fold])]) for each, fold in zip(lessons, folds, strict=True)]
 
 
 def _scores(examples: list[Example], maps: list[Map], before: list[Map] | None, training: Training) -> list[str]:

@@ -5,7 +5,7 @@ import pytest
 
 from attnframe import InputError, Stimulus
 from attnframe.datasets import read_fixations
-from attnframe.tables import write_csv
+from attnframe.support.tables import write_csv
 from tests.datasets.studies import HEADER
 
 CLEAN = f"{HEADER}\na.png,p1,0,1100.5,20,0,0.25\na.png,p1,1,30,40.25,0.3,0.125\n"

@@ -34,10 +34,10 @@ window.onload = async () => {
       .filter(each => !inside(each.getBoundingClientRect(), each.ownerSVGElement.getBoundingClientRect()))
       .map(each => each.textContent),
     figureTexts: all("figure > svg text").map(each => each.textContent),
-    pictures: all("use[href^='#stimulus']").map(each => each.getBoundingClientRect().width),
+    pictures: all(".panels img").map(each => each.naturalWidth && each.getBoundingClientRect().width),
     captions: all(".exhibit figcaption").map(each => each.textContent),
     firstRow: all("tbody tr:first-child > *").slice(0, 2).map(each => each.textContent.trim()),
-    foreign: all("img, script, link, iframe").length,
+    foreign: all("img:not([src^='data:image/jpeg']), script, link, iframe").length,
     requests: frames[0].performance.getEntriesByType("resource").length,
     deadLinks: all("nav a").filter(each => !page.querySelector(each.hash)).length,
   });

@@ -1,0 +1,1 @@
+"""The five kinds of stage, and the values that pass between them."""

@@ -1,0 +1,161 @@
+"""The five kinds of stage.
+
+A stage is a frozen model of its parameters, and its docstring is its help. What changes during a run lives in
+the object that its `start` returns, one for each observer: see `attnframe.core.states`.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+import pydantic
+from numpy.typing import NDArray
+from pydantic import PositiveFloat
+
+from attnframe.core.frame import Frame
+from attnframe.core.maps import Map
+from attnframe.core.mass import Inhibition, Mass
+from attnframe.core.parameters import Parameters
+from attnframe.core.states import Detector, Field, Gaze
+from attnframe.core.view import View
+from attnframe.support.limits import MAX_BLUR_DEG, MAX_RATE_HZ
+
+
+class Stage(Parameters):
+    """A step of a pipeline. A parameter of type `Path` is read relative to the spec file that sets it."""
+
+    name: ClassVar[str]
+    """What a spec writes after `use:`."""
+    kind: ClassVar[str]
+    """The key of the spec under which this kind of stage stands."""
+    _read_when_made: str = ""
+    """A hash of the files that its validators and `model_post_init` read."""
+
+    def files(self, view: View) -> Iterable[Path] | None:
+        """The files that this stage reads for a stimulus, present or not, so that editing one renews the result.
+
+        None leaves it to the framework, which watches what a stage opens through Python or `cv2.imread` and what
+        its parameters name. Return the files if they are read in another way, or to spare the watching.
+        """
+        return None
+
+    def fitted_on(self) -> frozenset[str]:
+        """The content hashes (`Stimulus.digest`) of the stimuli that this stage's weights were trained on."""
+        return frozenset()
+
+
+class FeatureProducer(Stage):
+    """Turns a frame into a non-negative map, which all observers share.
+
+    The map is then resampled to the retina, blurred, raised to `power` and normalised, in that order.
+    """
+
+    kind: ClassVar[str] = "features"
+    time_varying: ClassVar[bool] = False
+    """The map changes with `frame.time_s` even on a still, which is then shown as 25 frames a second."""
+    cached: ClassVar[bool] = False
+    """Keep the maps of stills on disk, by image content, parameters, source code and the files read."""
+    depends_on_view: ClassVar[bool] = True
+    """False promises that the map follows from `frame.full` alone, so that one cached map serves every retina."""
+
+    blur_deg: Annotated[float, pydantic.Field(ge=0, le=MAX_BLUR_DEG)] = 0.0
+    """The σ of a Gaussian blur of the map."""
+    power: PositiveFloat = 1.0
+    """An exponent for the map: above 1 sharpens it."""
+    normalize: Literal["none", "max", "mean"] = "mean"
+    """`mean` scales the map to a mean of 0.04, like a photo's brightness gradient; `max` to a peak of 1."""
+    rate_hz: Annotated[float, pydantic.Field(gt=0, le=MAX_RATE_HZ)] | None = None
+    """On video, compute the map at most this often and hold it in between. Unset: on every frame."""
+
+    @abstractmethod
+    def compute(self, frame: Frame) -> NDArray[Any]:
+        """A finite, non-negative map [row, column] of any size and scale, which covers the whole frame."""
+
+
+class MassAssembler(Stage):
+    """Turns the feature maps and the time into mass."""
+
+    kind: ClassVar[str] = "mass"
+
+    inhibition: Inhibition | None = None
+    """Inhibition of return. Unset: none."""
+
+    @abstractmethod
+    def feature_weights(self) -> Mapping[str, float]:
+        """Each feature that this names, with the largest weight that it ever gets. One at 0 is not computed."""
+
+    @abstractmethod
+    def assemble(self, maps: Mapping[str, Map], time_s: float) -> Mass:
+        """The mass from `time_s` on. Called when a map changes, and at each `next_change_s`."""
+
+    def next_change_s(self, time_s: float) -> float:
+        """The first time after `time_s` at which the same maps give another mass."""
+        return math.inf
+
+
+class PotentialSolver(Stage):
+    """Turns mass and past gaze into a potential, whose peaks attract the gaze."""
+
+    kind: ClassVar[str] = "potential"
+    memoryless: ClassVar[bool] = False
+    """The potential follows from the present mass alone. Its field then advances once for each move of the
+    gaze, by any `dt` including 0. Any other field advances by exactly one tick at a time."""
+    fuses_inhibition: ClassVar[bool] = False
+    """The field applies `mass.inhibition` itself. Any other is handed a mass that is already inhibited."""
+
+    def min_rate_hz(self) -> float:
+        """The lowest clock rate at which the scheme is stable."""
+        return 0.0
+
+    @abstractmethod
+    def start(self, view: View) -> Field:
+        """One observer's potential, before any mass."""
+
+    def start_batch(self, view: View, observers: int) -> Sequence[Field] | None:
+        """Fields that compute together on `view.device`, or None to `start` each on its own.
+
+        The engine advances every field of a batch by one tick before it reads any of them.
+        """
+        return None
+
+
+class GazeIntegrator(Stage):
+    """Turns the potential into the next position of the gaze."""
+
+    kind: ClassVar[str] = "gaze"
+    continuous: ClassVar[bool] = True
+    """The gaze moves every tick. False: it jumps, and then rests for a whole fixation."""
+    has_density: ClassVar[bool] = False
+    """Its `Gaze` implements `log_density`."""
+
+    @abstractmethod
+    def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
+        """One observer's gaze. `rng` is its only source of randomness, and `dt` is a tick in seconds."""
+
+
+class FixationExtractor(Stage):
+    """Turns a gaze trace into fixations."""
+
+    kind: ClassVar[str] = "fixations"
+
+    def refusal(self, gaze: GazeIntegrator) -> str | None:
+        """Why this cannot read that integrator's trace, and what to use. None if it can."""
+        return None
+
+    def for_gaze(self, gaze: GazeIntegrator) -> FixationExtractor:
+        """This extractor as it reads that integrator's trace. The engine starts the one that this returns."""
+        return self
+
+    @abstractmethod
+    def start(self, view: View) -> Detector:
+        """The detector for one observer's trace."""
+
+
+KINDS: dict[str, type[Stage]] = {
+    base.kind: base for base in (FeatureProducer, MassAssembler, PotentialSolver, GazeIntegrator, FixationExtractor)
+}

@@ -1,0 +1,43 @@
+"""Human gaze on a set of stimuli, in the one form that every reader ends in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from attnframe.core.scanpath import Scanpath
+from attnframe.stimuli import Stimulus
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One person's one look at a stimulus."""
+
+    observer: str
+    trial: str
+    """Tells apart the looks of one person at one stimulus."""
+    scanpath: Scanpath
+    """Rows of x, y, onset_s, duration_s, in zero-based image pixels. In a `Dataset` there is at least one row, all
+    lie on the image, and every onset is known. A duration that was not recorded is NaN."""
+
+
+@dataclass(frozen=True, eq=False)
+class Viewing:
+    """A stimulus, which carries its data set's geometry and viewing time, and the looks at it. There may be none."""
+
+    stimulus: Stimulus
+    trials: list[Trial]
+    split: str = "train"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Stimuli with human fixations."""
+
+    name: str
+    viewings: list[Viewing] = field(repr=False)
+    starts_at_center: bool = False
+    """Each trial's first fixation was forced, and says nothing about the stimulus."""
+    notes: list[str] = field(default_factory=list)
+    """What was left out or assumed, as sentences for the user."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each stimulus that cannot be read is not among the viewings."""

@@ -1,0 +1,59 @@
+"""Another program's table of fixations, as a model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from attnframe.datasets import Cleaner, Trial, read_fixations
+from attnframe.evaluation.prediction import Prediction
+from attnframe.metrics.pairs import DURATION, ONSET
+from attnframe.stimuli import Stimulus
+from attnframe.support.errors import InputError
+
+_WHOLE_VIEWING_SHARE = 0.8
+
+
+@dataclass
+class ExternalTable:
+    """Another program's fixations."""
+
+    predictions: dict[str, Prediction] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, path: Path, stimuli: Sequence[Stimulus]) -> ExternalTable:
+        """Under the same checks as a table of human fixations."""
+        table, cleaner = cls(), Cleaner(str(path))
+        recorded = read_fixations(path, stimuli, table.notes)
+        for stimulus in stimuli:
+            trials = recorded.get(stimulus.name, [])
+            has_onsets = not any(np.isnan(trial.scanpath[:1, ONSET]).any() for trial in trials)
+            if stimulus.is_video and any(np.isnan(trial.scanpath[:, ONSET]).any() for trial in trials):
+                raise InputError(f"{path}: gaze on the video {stimulus.name} needs every fixation's onset.")
+            if trials := cleaner.clean(trials, stimulus.size, stimulus.duration_s or math.inf):
+                table.predictions[stimulus.name] = _as_prediction(trials, has_onsets)
+        table.notes += cleaner.finish()
+        end_s = max((np.nansum(each[-1, ONSET:]) for each in table._scanpaths()), default=0)
+        viewing_s = min((each.duration_s for each in stimuli if each.duration_s), default=0)
+        if end_s < _WHOLE_VIEWING_SHARE * viewing_s:
+            table.notes.append(f"It ends before the viewing does. --duration {end_s:.3g} cuts the humans there too.")
+        if untimed := sum(np.isnan(each[:, DURATION]).any() for each in table._scanpaths()):
+            table.notes.append(f"Scanpaths that lack durations, whose scores of duration are undefined: {untimed}.")
+        if not all(each.has_onsets for each in table.predictions.values()):
+            table.notes.append("Without its onset, a first fixation is not taken for a start fixation, and is scored.")
+        return table
+
+    def observer_counts(self) -> list[int]:
+        return [len(each.scanpaths) for each in self.predictions.values()]
+
+    def _scanpaths(self) -> list[np.ndarray]:
+        return [scanpath for each in self.predictions.values() for scanpath in each.scanpaths]
+
+
+def _as_prediction(trials: Sequence[Trial], has_onsets: bool) -> Prediction:
+    return Prediction([trial.scanpath for trial in trials], [trial.observer for trial in trials], has_onsets)

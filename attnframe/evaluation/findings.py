@@ -1,0 +1,46 @@
+"""What a comparison found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from attnframe.evaluation.models import Model
+from attnframe.evaluation.protocols import Protocol
+from attnframe.evaluation.selection import Selection
+
+
+@dataclass(repr=False, eq=False)
+class Findings:
+    """The tables of scores as polars data frames, each named as its CSV file, and what they are scores of."""
+
+    scores: pl.DataFrame
+    scores_by_stimulus: pl.DataFrame
+    scores_by_observer: pl.DataFrame
+    differences: pl.DataFrame
+    time_course: pl.DataFrame
+    time_course_by_stimulus: pl.DataFrame
+    distributions: pl.DataFrame
+    sweep: pl.DataFrame | None
+
+    title: str
+    """The data set and its split."""
+    protocol: Protocol
+    models: list[Model]
+    selection: Selection
+    stimuli: list[str]
+    """Those that were scored, which are the same for all models."""
+    settings: dict[str, Any]
+    notes: list[str]
+    """What was left out or assumed."""
+    failures: dict[str, str]
+    """By stimulus."""
+
+    def mean(self, model: str, metric: str) -> float | None:
+        """One score, as in `mean("wave", "scanmatch")`. None if it is undefined."""
+        means = self.scores.filter(model=model, metric=metric)["mean"]
+        if means.is_empty():
+            raise KeyError(f"The comparison has no score '{metric}' for '{model}'.")
+        return means.item()

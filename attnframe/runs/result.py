@@ -1,0 +1,96 @@
+"""What a pipeline gives for one stimulus."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnframe.core import saliency
+from attnframe.core.maps import Map, Pixels, blur_by_degrees, resample
+from attnframe.core.scanpath import Fixation, Scanpath
+from attnframe.core.view import Size, View
+from attnframe.engine.provenance import Sources
+from attnframe.spec.definition import Saliency
+from attnframe.stimuli import Stimulus
+
+if TYPE_CHECKING:
+    import polars
+
+COLUMNS = {"stimulus": str, "observer": int, "index": int, **dict.fromkeys(Fixation._fields, float)}
+
+
+class FixationTable:
+    """The rows of `fixations.csv`, as data frames."""
+
+    def rows(self) -> Iterable[tuple[Any, ...]]:
+        raise NotImplementedError
+
+    def to_polars(self) -> polars.DataFrame:
+        import polars
+
+        return polars.DataFrame(list(self.rows()), schema=COLUMNS, orient="row")
+
+    def to_pandas(self) -> Any:
+        """Needs pandas, which attnframe does not install."""
+        import pandas
+
+        return pandas.DataFrame(list(self.rows()), columns=list(COLUMNS))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(FixationTable):
+    """In a notebook it shows as a picture of the scanpaths."""
+
+    stimulus: Stimulus
+    view: View
+    scanpaths: list[Scanpath]
+    """For each observer, rows of (x, y, onset_s, duration_s) in stimulus pixels."""
+    duration_s: float
+    contributions: dict[str, float]
+    """Each feature's share of the mass before inhibition, averaged over the viewing time."""
+    saliency_settings: Saliency = field(default_factory=Saliency)
+    mean_mass: Callable[[], Map] | None = None
+    """Only where it is the source of the saliency map. A run of many stimuli reads it from its folder on demand."""
+    gaze: list[NDArray[np.float64]] | None = None
+    """With `trace=True`: for each observer, rows of (time_s, x, y)."""
+    sources: Sources = field(default_factory=Sources)
+    """The files that the stages were seen to read."""
+
+    @property
+    def name(self) -> str:
+        return self.stimulus.name
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        for observer, scanpath in enumerate(self.scanpaths):
+            for index, fixation in enumerate(scanpath.tolist()):
+                yield self.name, observer, index, *fixation
+
+    def saliency(self, size: Size | None = None) -> Map:
+        """The map that the spec's `saliency` defines, summing to 1, at the stimulus's size or another."""
+        settings, view = self.saliency_settings, self.view
+        if self.mean_mass is None:
+            sigma_px = settings.blur_deg * view.pixels_per_degree
+            density = saliency.fixation_density(np.concatenate(self.scanpaths), view.size, sigma_px, size)
+        else:
+            blurred = blur_by_degrees(self.mean_mass(), settings.blur_deg, view)
+            density = saliency.as_density(resample(blurred, size or view.size))
+        return saliency.with_center(density, settings.center_weight)
+
+    def picture(self) -> Pixels:
+        """The scanpaths over the stimulus, as uint8 RGB."""
+        from attnframe.pictures.sheets import scanpath_sheet
+
+        return scanpath_sheet(self)
+
+    def _repr_png_(self) -> bytes:
+        from attnframe.pictures.canvas import encode
+
+        return encode(self.picture(), ".png")
+
+    def __repr__(self) -> str:
+        fixations = sum(map(len, self.scanpaths))
+        return f"<Result {self.name}: {len(self.scanpaths)} observers, {fixations} fixations in {self.duration_s:g} s>"

@@ -1,0 +1,161 @@
+"""Runs a pipeline on many stimuli, into a folder."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from attnframe.runs import manifest
+from attnframe.runs.folder import claimed, conflict, keep_superseded
+from attnframe.runs.job import Done, Failure, Job
+from attnframe.runs.pipeline import Pipeline, PipelineLike, load, viewed
+from attnframe.runs.result import COLUMNS, FixationTable, Result
+from attnframe.stimuli import Stimulus, find_stimuli
+from attnframe.stimuli.discovery import Input
+from attnframe.support import layout
+from attnframe.support.devices import check_device
+from attnframe.support.errors import UsageError, suggest
+from attnframe.support.executor import Executor
+from attnframe.support.files import digest_of
+from attnframe.support.tables import write_csv
+
+_SAVES = {"gaze": ["gaze"], "saliency": ["saliency", "log_density"], "maps": ["maps"], "animation": ["animation"]}
+
+
+@dataclass(repr=False)
+class Run(FixationTable):
+    """The results in a folder, by stimulus name."""
+
+    folder: Path
+    outputs: frozenset[str]
+    """The subfolders that hold a file for each result."""
+    results: dict[str, Result] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    tracebacks: dict[str, str] = field(default_factory=dict)
+    """For each failure."""
+    reused: int = 0
+    """How many results were already there."""
+    superseded: Path | None = None
+    """Where the earlier table was kept, if an edited input or plugin changed its rows."""
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        for result in self.results.values():
+            yield from result.rows()
+
+    @property
+    def contributions(self) -> dict[str, float]:
+        """Each feature's share of the mass, averaged over time and then over the stimuli that have any."""
+        shares: Counter[str] = Counter()
+        for result in self.results.values():
+            shares.update(result.contributions)
+        return {name: share / shares.total() for name, share in shares.items()}
+
+    def __repr__(self) -> str:
+        return f"<Run in {self.folder}: {len(self.results)} stimuli done, {len(self.failures)} failed>"
+
+
+def run(
+    pipeline: PipelineLike,
+    inputs: Input | Iterable[Input],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    seed: int = 0,
+    observers: int | None = None,
+    duration_s: float | None = None,
+    pixels_per_degree: float | None = None,
+    save: str | Iterable[str] = (),
+    pictures: bool = True,
+    overwrite: bool = False,
+    device: str = "cpu",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+) -> Run:
+    """The `run` command. Calling it again carries on, and simulates only what is missing or has changed.
+
+    A stimulus that fails is listed in `failures`, and the others are still done.
+
+    Args:
+        inputs: Images, videos and folders.
+        out: Unset: a folder of this run's own under ./attnframe-results.
+        save: Any of gaze, saliency, maps and animation.
+        overwrite: Replace a different run in `out`.
+        executor: One to share between calls, in place of `workers` or `scheduler`.
+    """
+    pipeline = load(pipeline)
+    if observers is not None:
+        pipeline = pipeline.with_overrides({"observers": observers})
+    check_device(device)
+    outputs = frozenset([*_outputs(save), *(["scanpaths"] if pictures else [])])
+    stimuli = [viewed(each, pixels_per_degree, duration_s) for each in find_stimuli(inputs)]
+    plan = _plan(pipeline, stimuli, operator.index(seed), device, outputs)
+    folder = (
+        Path(os.path.expanduser(out))
+        if out
+        else layout.default_folder(pipeline.name, lambda each: not conflict(each, plan))
+    )
+    items = [(stimulus, each.output_name) for stimulus, each in zip(stimuli, plan.inputs, strict=True)]
+    workforce = nullcontext(executor) if executor else Executor(workers, scheduler)
+
+    done = Run(folder, outputs)
+    digests = {}
+    with claimed(folder, plan, overwrite) as plan, workforce as pool:
+        settings_key = digest_of(plan.spec, plan.seed, device)
+        job = Job(pipeline, folder.absolute(), plan.seed, device, outputs, frozenset(plan.outputs), settings_key)
+        for outcome, stimulus in zip(pool.map(job, items, pipeline.name, _crashed), stimuli, strict=True):
+            if isinstance(outcome, Done):
+                done.results[stimulus.name], digests[stimulus.name] = outcome.result, outcome.digest
+                done.reused += outcome.reused
+            else:
+                done.failures[stimulus.name], done.tracebacks[stimulus.name] = outcome
+        write_csv(folder / layout.FIXATIONS, list(COLUMNS), done.rows())
+        done.superseded = keep_superseded(folder)
+        hashed = [each.model_copy(update={"sha256": digests.get(each.name)}) for each in plan.inputs]
+        ending = {"complete": True, "inputs": hashed, "contributions": done.contributions, "failures": done.failures}
+        plan.model_copy(update=ending).write(folder / layout.MANIFEST)
+    return done
+
+
+def _outputs(save: str | Iterable[str]) -> Iterator[str]:
+    for words in [save] if isinstance(save, str) else save:
+        for word in filter(None, map(str.strip, words.split(","))):
+            if word not in _SAVES:
+                raise UsageError(f"--save does not know '{word}'. {suggest(word, _SAVES)}")
+            yield from _SAVES[word]
+
+
+def _plan(
+    pipeline: Pipeline, stimuli: list[Stimulus], seed: int, device: str, outputs: Iterable[str]
+) -> manifest.Manifest:
+    output_names = layout.output_names([stimulus.name for stimulus in stimuli])
+    inputs = [
+        manifest.Input(
+            name=each.name,
+            path=str(each.path.absolute()) if each.path else None,
+            output_name=output_names[each.name],
+            pixels_per_degree=each.pixels_per_degree,
+            duration_s=each.duration_s,
+        )
+        for each in stimuli
+    ]
+    return manifest.Manifest(
+        pipeline=pipeline.name,
+        spec=pipeline.to_dict(),
+        seed=seed,
+        device=device,
+        versions=manifest.package_versions(),
+        plugins=pipeline.registry.versions(),
+        plugin_files=pipeline.registry.file_digests(),
+        inputs=inputs,
+        outputs=sorted(outputs),
+    )
+
+
+def _crashed(item: tuple[Stimulus, str]) -> Failure:
+    return Failure(f"{item[0].name} made its worker crash or run out of memory.")

@@ -1,0 +1,69 @@
+"""Where things lie in a folder of results."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path, PurePosixPath
+
+from attnframe.support.errors import UsageError
+from attnframe.support.files import digest_of
+
+DEFAULT_PARENT = "attnframe-results"
+MANIFEST = "run.json"
+FIXATIONS = "fixations.csv"
+EARLIER = "earlier"
+STORE = ".attnframe"
+# The folder and the suffix of each file that a stimulus can have.
+OUTPUT_FOLDERS = {
+    "scanpaths": ".jpg",
+    "gaze": ".csv",
+    "saliency": ".png",
+    "log_density": ".npy",
+    "maps": ".jpg",
+    "animation": ".mp4",
+}
+
+
+def folder_name(label: str) -> str:
+    """A label as a name that every file system takes, and that none hides."""
+    return re.sub(r"[^\w.=+-]+", "_", label)[:100].lstrip(".") or "_"
+
+
+def default_folder(label: str, is_ours: Callable[[Path], bool]) -> Path:
+    """attnframe-results/LABEL, or LABEL-2 and so on: the first that is free or that `is_ours` to carry on in."""
+    label = folder_name(label)
+    names = itertools.chain([label], (f"{label}-{number}" for number in itertools.count(2)))
+    folders = (Path(DEFAULT_PARENT, name) for name in names)
+    return next(folder for folder in folders if not folder.exists() or is_ours(folder))
+
+
+def output_names(names: Sequence[str]) -> dict[str, str]:
+    """Each stimulus's name without its suffix, as benchmarks expect, unless two would then share their files."""
+    for name in names:
+        if not is_below(name):
+            raise UsageError(f"A stimulus cannot be called '{name}': its files would lie outside the results.")
+    stems = {name: str(PurePosixPath(name).with_suffix("")) for name in names}
+    counts = Counter(stem.casefold() for stem in stems.values())
+    taken: set[str] = set()
+    chosen = {}
+    for name, stem in stems.items():
+        wanted = stem if counts[stem.casefold()] == 1 else name
+        options = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
+        chosen[name] = next(option for option in options if option.casefold() not in taken)
+        taken.add(chosen[name].casefold())
+    return chosen
+
+
+def output_paths(folder: Path, output_name: str, kinds: Collection[str]) -> dict[str, Path]:
+    return {kind: folder / kind / f"{output_name}{suffix}" for kind, suffix in OUTPUT_FOLDERS.items() if kind in kinds}
+
+
+def record_path(folder: Path, stimulus_name: str) -> Path:
+    return folder / STORE / f"{digest_of(stimulus_name)[:32]}.npz"
+
+
+def is_below(name: str) -> bool:
+    return bool(Path(name).name) and not Path(name).anchor and ".." not in Path(name).parts

@@ -1,0 +1,75 @@
+"""Keeps a comparison's folder to one data set and protocol, and keeps what an earlier comparison wrote there."""
+
+from __future__ import annotations
+
+import filecmp
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from attnframe.evaluation.tables import TABLES
+from attnframe.runs.folder import held, keep_earlier
+from attnframe.support.files import atomic_write
+from attnframe.support.layout import EARLIER, STORE
+from attnframe.workflows.compare.simulations import RUNS
+
+REPORT = "report.html"
+RECORD = "comparison.json"
+FILES = (REPORT, *(f"{name}.csv" for name in TABLES), RECORD)
+
+Scope = dict[str, Any]
+"""What all comparisons in one folder share: the data set, where it lies, the split and the protocol."""
+
+
+def conflict(folder: Path, scope: Scope) -> str | None:
+    """Why this comparison cannot carry on in the folder."""
+    try:
+        earlier = dict(json.loads((folder / RECORD).read_bytes())["scope"])
+    except (OSError, ValueError, LookupError, TypeError):
+        foreign = [name for name in (*FILES, RUNS) if (folder / name).exists()]
+        return f"already holds {' and '.join(foreign)}, from elsewhere" if foreign else None
+    changes = [f"its {key} is {earlier.get(key)}" for key, value in scope.items() if earlier.get(key) != value]
+    return f"holds a different comparison: {'; '.join(changes)}" if changes else None
+
+
+@contextmanager
+def claimed(folder: Path, scope: Scope, overwrite: bool) -> Iterator[None]:
+    """Holds the folder for a comparison. The earlier report and tables stay until `publish`."""
+    with held(folder, lambda: conflict(folder, scope), overwrite):
+        if not (folder / RECORD).exists() and not conflict(folder, scope):
+            write_record(folder, {"scope": scope})
+        yield
+
+
+def write_record(folder: Path, record: dict[str, Any]) -> None:
+    with atomic_write(folder / RECORD) as partial:
+        partial.write_text(json.dumps(record, indent=1, default=str) + "\n", encoding="utf-8")
+
+
+def staging_area(folder: Path) -> Path:
+    """An empty folder, in which a comparison's files are written before any of them takes its place."""
+    shutil.rmtree(staged := folder / STORE / "staged", ignore_errors=True)
+    staged.mkdir()
+    return staged
+
+
+def publish(staged: Path, folder: Path, overwrite: bool) -> Path | None:
+    """Moves the staged files into the folder. Returns where the earlier ones are kept, if they differed."""
+    present = [name for name in FILES if (folder / name).is_file()]
+    unchanged, *_ = filecmp.cmpfiles(staged, folder, present, shallow=False)
+    kept = None
+    if not overwrite and present != [RECORD] and unchanged != present:
+        (copies := staged / EARLIER).mkdir()
+        for name in present:
+            shutil.copy2(folder / name, copies)
+        kept = keep_earlier(copies, folder)
+    for name in FILES:
+        if (staged / name).exists():
+            (staged / name).replace(folder / name)
+        else:
+            (folder / name).unlink(missing_ok=True)
+    staged.rmdir()
+    return kept

@@ -1,0 +1,120 @@
+"""Simulates and scores a pipeline on some stimuli, and remembers the outcome, which is how a fit resumes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from attnframe import evaluation, metrics
+from attnframe.core.stages import Stage
+from attnframe.datasets.dataset import Viewing
+from attnframe.engine.provenance import Sources, stage_key
+from attnframe.engine.records import Record
+from attnframe.evaluation import GroundTruth, Protocol
+from attnframe.evaluation.references import Elsewhere, borrow, pool
+from attnframe.metrics.kinds import MapMetric, Metric
+from attnframe.runs.pipeline import Pipeline
+from attnframe.support.code_identity import code_digest
+from attnframe.support.executor import Executor
+from attnframe.support.files import digest_of, file_digest
+from attnframe.workflows.fit.objective import Measures, Table
+
+EVERY = slice(None)
+
+Case = tuple[Viewing, Elsewhere | None]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How every trial is simulated and scored. One seed serves all, so that they differ by their parameters alone."""
+
+    metric: str
+    protocol: Protocol
+    starts_at_center: bool
+    observers: int
+    seed: int
+    device: str
+
+    def measure(self, pipeline: Pipeline, case: Case) -> tuple[list[float], Sources]:
+        result = pipeline.run(case[0].stimulus, seed=self.seed, device=self.device)
+        score = functools.partial(evaluation.score_result, case[0], result, pipeline)
+        return self._row(score, pipeline, case), result.sources
+
+    def measure_humans(self, pipeline: Pipeline, case: Case) -> list[float]:
+        return self._row(functools.partial(evaluation.score_scanpaths, case[0], None), pipeline, case)
+
+    def _row(self, score: Callable[..., dict[str, float]], pipeline: Pipeline, case: Case) -> list[float]:
+        scores = score(
+            starts_at_center=self.starts_at_center,
+            protocol=self.protocol,
+            metrics=[self.metric],
+            plugins=pipeline.registry.plugins,
+            elsewhere=case[1],
+        )
+        return [scores[name] for name in (self.metric, *Measures._fields[1:])]
+
+
+class Judge:
+    """Scores pipelines on one sample of stimuli.
+
+    An outcome is kept under a key of all that made it, so it is never taken for that of another fit.
+    """
+
+    def __init__(self, viewings: Sequence[Viewing], rules: Rules, metric: Metric, executor: Executor) -> None:
+        self.viewings = viewings
+        self._rules, self._executor = rules, executor
+        elsewhere = _elsewhere(viewings, rules) if isinstance(metric, MapMetric) else [None] * len(viewings)
+        self._cases: list[Case] = list(zip(viewings, elsewhere, strict=True))
+        self._key = digest_of(repr(rules), _scoring_code(metric), list(map(_viewing_key, viewings)))
+        self._stage_keys: dict[tuple[type, str], str] = {}
+
+    def key(self, pipeline: Pipeline) -> str:
+        stages = [self._stage_key(pipeline, stage) for stage in pipeline.spec.stages]
+        return digest_of(self._key, pipeline.to_dict(), pipeline.registry.versions(), stages)
+
+    def humans(self, pipeline: Pipeline) -> Table:
+        """The human row, scored with that pipeline's plugins."""
+        return np.array(list(self._executor.map(functools.partial(self._rules.measure_humans, pipeline), self._cases)))
+
+    def measure(self, pipeline: Pipeline, part: slice = EVERY, description: str | None = None) -> Table:
+        pipeline = pipeline.with_overrides({"observers": self._rules.observers, "fitted_on": None})
+        key = digest_of(self.key(pipeline), part.indices(len(self._cases)))
+
+        def compute(sources: Sources) -> dict[str, Table]:
+            rows = []
+            measure = functools.partial(self._rules.measure, pipeline)
+            for row, read in self._executor.map(measure, self._cases[part], description):
+                rows.append(row)
+                sources.include(read)
+            return {"table": np.array(rows)}
+
+        return Record.cached("fits", key, compute).arrays["table"]
+
+    def _stage_key(self, pipeline: Pipeline, stage: Stage) -> str:
+        """Hashing a stage's weights for every stimulus is slow, so it is done once for the stages that stay."""
+        name = type(stage), repr(stage)
+        if name not in self._stage_keys:
+            views = (pipeline.view(viewing.stimulus, self._rules.device) for viewing in self.viewings)
+            self._stage_keys[name] = digest_of([stage_key(stage, view) for view in views])
+        return self._stage_keys[name]
+
+
+def _elsewhere(viewings: Sequence[Viewing], rules: Rules) -> Sequence[Elsewhere | None]:
+    """Some metrics of maps need the human gaze on the other stimuli."""
+    truths = [GroundTruth.of(viewing, rules.protocol, rules.starts_at_center) for viewing in viewings]
+    pooled = pool(truths)
+    return [Elsewhere(borrow(truths, index, rules.observers, rules.seed), pooled) for index in range(len(truths))]
+
+
+def _viewing_key(viewing: Viewing) -> str:
+    trials = [(trial.observer, trial.trial, trial.scanpath.tolist()) for trial in viewing.trials]
+    return digest_of(repr(viewing.stimulus), viewing.stimulus.digest, trials)
+
+
+def _scoring_code(metric: Metric) -> str:
+    files = [path for package in (evaluation, metrics) for path in sorted(Path(package.__path__[0]).glob("*.py"))]
+    return digest_of(code_digest(type(metric)), [file_digest(path) for path in files])
