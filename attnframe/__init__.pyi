@@ -49,6 +49,8 @@ from .runs.run import Run as Run
 from .runs.run import run as run
 from .stimuli import Stimulus as Stimulus
 from .stimuli.samples import sample_photo as sample_photo
+from .support.code_identity import code_digest as code_digest
+from .support.devices import torch_threads as torch_threads
 from .support.errors import AttnframeError as AttnframeError
 from .support.errors import InputError as InputError
 from .support.errors import PluginError as PluginError
@@ -57,6 +59,11 @@ from .support.errors import UsageError as UsageError
 from .support.executor import Executor as Executor
 from .support.files import atomic_write as atomic_write
 from .support.files import cache_dir as cache_dir
+from .support.files import digest_of as digest_of
+from .support.files import file_digest as file_digest
+from .support.files import keep_loaded as keep_loaded
+from .support.kernels import compiled as compiled
+from .support.store import Store as Store
 from .support.weights import WeightsError as WeightsError
 from .support.weights import hub_file as hub_file
 from .support.weights import url_file as url_file

@@ -4,8 +4,11 @@ import textwrap
 from pathlib import Path
 
 
-def write_feature(body, name="mine", file="mine.py", header="", fields=""):
-    """A plugin file whose feature runs `body`, and a spec that adds it to the wave. Returns the CLI's arguments."""
+def write_feature(body, name="mine", file="mine.py", header="", fields="", files="[]"):
+    """A plugin file whose feature runs `body`, and a spec that adds it to the wave. Returns the CLI's arguments.
+
+    With `files=None` the feature declares nothing.
+    """
     Path(file).write_text(f"""\
 import os, time
 from pathlib import Path
@@ -17,6 +20,7 @@ from attnframe import FeatureProducer, hookimpl
 class Mine(FeatureProducer):
     name = "{name}"
     {fields}
+    {f"def files(self, view): return {files}" if files else ""}
     def compute(self, frame):
 {textwrap.indent(textwrap.dedent(body), " " * 8)}
 

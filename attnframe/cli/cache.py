@@ -1,29 +1,26 @@
 """`attnframe cache`."""
 
-import shutil
-
 import typer
 
 app = typer.Typer(help="The disk cache of networks' maps and of fits' trials.", no_args_is_help=True)
-
-_FOLDERS = {"maps": "maps", "fits": "trials of fits"}
 
 
 @app.command()
 def info() -> None:
     """Say where the cache is and how large. ATTNFRAME_CACHE in the environment moves it."""
-    from attnframe.support.files import cache_dir
+    from attnframe.support.store import CACHES, Store
 
-    for folder, what in _FOLDERS.items():
-        sizes = [path.stat().st_size for path in (cache_dir() / folder).rglob("[!.]*.npz")]
-        typer.echo(f"{cache_dir() / folder}: {len(sizes)} {what}, {sum(sizes) / 1e6:.1f} MB")
+    for name, what in CACHES.items():
+        store = Store.cache(name)
+        sizes = [path.stat().st_size for path in store.entries()]
+        typer.echo(f"{store.folder}: {len(sizes)} {what}, {sum(sizes) / 1e6:.1f} MB")
 
 
 @app.command()
 def clear() -> None:
-    """Delete the cached maps and trials. Weights and results stay."""
-    from attnframe.support.files import cache_dir
+    """Delete what attnframe has cached. Weights, results and any files of your own stay."""
+    from attnframe.support.store import CACHES, Store
 
-    for folder in _FOLDERS:
-        shutil.rmtree(cache_dir() / folder, ignore_errors=True)
-        typer.echo(f"Cleared {cache_dir() / folder}")
+    for store in map(Store.cache, CACHES):
+        store.clear()
+        typer.echo(f"Cleared {store.folder}")

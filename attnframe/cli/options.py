@@ -38,7 +38,7 @@ Save = Annotated[
 ]
 NoPictures = Annotated[bool, typer.Option("--no-pictures", help="Leave out the pictures of scanpaths.")]
 Workers = Annotated[int | None, typer.Option("--workers", metavar="N", help="Processes. Unset: one for each core.")]
-Device = Annotated[str, typer.Option("--device", metavar="D", help="cpu, cuda or cuda:N.")]
+Device = Annotated[str, typer.Option("--device", metavar="D", help="cpu, cuda, cuda:N or mps.")]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, not on this machine.")
 ]

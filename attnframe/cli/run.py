@@ -75,7 +75,7 @@ def summarize(done: Run) -> None:
                 title = "Pictures" if name == "scanpaths" else name.replace("_", " ").capitalize()
                 typer.echo(f"{title + ':':<13}{done.folder / name}")
     if done.superseded:
-        typer.echo(f"An input, a plugin or attnframe has changed. The earlier table is kept in {done.superseded}.")
+        typer.echo(f"Some files in the folder differed from those made now. They are kept in {done.superseded}.")
     exit_on_failures(done.failures, done.tracebacks, len(done.results), f"{done.folder / MANIFEST} lists them")
 
 

@@ -12,10 +12,14 @@ from attnframe.cli import options
 
 def validate(pipeline: options.PipelineName, settings: options.Set = None, plugins: options.Plugins = None) -> None:
     """Check a spec, and list every problem with its fix."""
+    from attnframe.spec.keys import declares_files
+
     loaded = options.configured(pipeline, plugins, settings)
     typer.echo(f"{pipeline} is valid: {', '.join(stage.name for stage in loaded.spec.stages)}")
     if unused := [name for name in loaded.spec.features if name not in loaded.spec.weighed_features]:
         typer.echo(f"Not computed, as the mass gives them no weight: {', '.join(unused)}")
+    if fresh := [stage.name for stage in loaded.spec.stages if not declares_files(stage)]:
+        typer.echo(f"Simulated afresh in each run, as these stages do not define files(view): {', '.join(fresh)}")
 
 
 def show(pipeline: options.PipelineName, settings: options.Set = None, plugins: options.Plugins = None) -> None:

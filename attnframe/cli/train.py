@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -10,8 +9,6 @@ import typer
 
 from attnframe.cli import options
 from attnframe.support.errors import UsageError, suggest
-
-_SCRATCH = ".training-scratch"
 
 
 def train(
@@ -46,14 +43,12 @@ def train(
     from attnframe.datasets.loading import load_dataset, readers
     from attnframe.registry import Registry
     from attnframe.support.devices import check_device
-    from attnframe.workflows.train import Trainable, Training
+    from attnframe.workflows.train import Trainable, Training, claimed
 
     stages = Registry(plugins or ()).stages()
     trainable = {each.name: each for each in stages if issubclass(each, Trainable)}
     if stage not in trainable:
         raise UsageError(f"No stage called '{stage}' can be trained. {suggest(stage, trainable)}")
-    if not overwrite and any(path.name != _SCRATCH for path in out.glob("*")):
-        raise UsageError(f"{out} is not empty. Choose another --out, or add --overwrite to replace the weights there.")
     check_device(device)
     named = [name for name in datasets if name in readers(plugins or ())]
     if roots and len(roots) != len(named):
@@ -65,9 +60,8 @@ def train(
     for dataset in loaded:
         for note in dataset.notes:
             typer.echo(f"{dataset.name}: {note}")
-    training = Training(loaded, out, out / _SCRATCH, from_scratch, epochs, seed, device, bfloat16)
-    typer.echo("\n".join(trainable[stage].train(training)))
-    if not keep_scratch:
-        shutil.rmtree(training.scratch, ignore_errors=True)
+    with claimed(out, overwrite, keep_scratch) as scratch:
+        training = Training(loaded, out, scratch, from_scratch, epochs, seed, device, bfloat16)
+        typer.echo("\n".join(trainable[stage].train(training)))
     if any(dataset.failures for dataset in loaded):
         raise typer.Exit(1)

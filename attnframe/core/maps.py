@@ -14,6 +14,14 @@ Map = NDArray[np.float32]
 Pixels = NDArray[np.uint8]
 
 
+def as_array(values: Any) -> NDArray[Any]:
+    """Also of a PyTorch tensor that needs gradients, lies on a GPU, or holds floats of a kind that NumPy lacks."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
+    return np.asarray(values)
+
+
 def resample(values: NDArray[Any], size: Size) -> NDArray[Any]:
     """A map or picture at another size: averaged by area along an axis that shrinks, linear along one that grows."""
     height, width = values.shape[:2]

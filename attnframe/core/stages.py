@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -33,20 +33,36 @@ class Stage(Parameters):
     """What a spec writes after `use:`."""
     kind: ClassVar[str]
     """The key of the spec under which this kind of stage stands."""
-    _read_when_made: str = ""
-    """A hash of the files that its validators and `model_post_init` read."""
+    _stamps_when_made: tuple[Any, ...] = ()
 
     def files(self, view: View) -> Iterable[Path] | None:
-        """The files that this stage reads for a stimulus, present or not, so that editing one renews the result.
+        """The files and folders that this stage reads for a stimulus, present or not, beside its `named_paths`.
 
-        None leaves it to the framework, which watches what a stage opens through Python or `cv2.imread` and what
-        its parameters name. Return the files if they are read in another way, or to spare the watching.
+        Defining this promises that nothing else decides the result, which is then stored, and reused until one of
+        them changes. `return []` if there are none. A stage that does not define it is computed afresh in each run.
         """
         return None
+
+    def named_paths(self) -> list[Path]:
+        """The `Path`s among its parameters, all of which count as read: a folder to any depth.
+
+        A stage whose `files` picks each stimulus's own out of a large folder can leave that folder out here.
+        """
+        return list(_paths_in(self))
 
     def fitted_on(self) -> frozenset[str]:
         """The content hashes (`Stimulus.digest`) of the stimuli that this stage's weights were trained on."""
         return frozenset()
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, pydantic.BaseModel | Mapping):
+        yield from _paths_in(list(dict(value).values()))
+    elif isinstance(value, list | tuple | Set):
+        for item in sorted(value, key=str) if isinstance(value, Set) else value:
+            yield from _paths_in(item)
 
 
 class FeatureProducer(Stage):
@@ -59,7 +75,7 @@ class FeatureProducer(Stage):
     time_varying: ClassVar[bool] = False
     """The map changes with `frame.time_s` even on a still, which is then shown as 25 frames a second."""
     cached: ClassVar[bool] = False
-    """Keep the maps of stills on disk, by image content, parameters, source code and the files read."""
+    """Keep the maps of stills on disk, by image content, parameters, source code and `files`, which it needs."""
     depends_on_view: ClassVar[bool] = True
     """False promises that the map follows from `frame.full` alone, so that one cached map serves every retina."""
 

@@ -9,24 +9,11 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from attnframe.support.reads import note_asked
-
 Point = tuple[float, float]
 Size = tuple[int, int]
 Positions = TypeVar("Positions", float, NDArray[Any])
 
 DEFAULT_LONG_SIDE_DEG = 30.0
-
-
-class _Name:
-    """A field of text that notes being read."""
-
-    def __get__(self, view: View | None, owner: type) -> str:
-        note_asked("name")
-        return "array" if view is None else view.__dict__["name"]
-
-    def __set__(self, view: View, name: str) -> None:
-        view.__dict__["name"] = name
 
 
 @dataclass(frozen=True)
@@ -44,16 +31,11 @@ class View:
     """Stimulus pixels in one degree of visual angle."""
     padding_px: int = 0
     """Empty retina pixels that a solver adds on each side."""
-    name: _Name = _Name()
+    name: str = "array"
     """The file's name, or its path below the input folder."""
     device: str = "cpu"
-    file: Path | None = None
-
-    @property
-    def path(self) -> Path | None:
-        """The stimulus's file, from which a feature can find the files that belong to it. None for an array."""
-        note_asked("path")
-        return self.file
+    path: Path | None = None
+    """The stimulus's file, from which a feature can find the files that belong to it. None for an array."""
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -11,26 +11,19 @@ from attnframe.core.frame import Frame
 from attnframe.core.maps import Map, blur_by_degrees, resample
 from attnframe.core.stages import FeatureProducer
 from attnframe.core.view import View
-from attnframe.engine.provenance import Caller, fault, stage_key
-from attnframe.engine.records import Record
-from attnframe.spec.definition import stage_to_dict
-from attnframe.support.files import digest_of
+from attnframe.engine.faults import call, fault
+from attnframe.engine.reuse import map_key
+from attnframe.support.store import Store
 
 PHOTO_MEAN_GRADIENT = 0.04
-_APPLIED_AFTERWARDS = set(FeatureProducer.model_fields)
 
 
-def compute_map(feature: FeatureProducer, frame: Frame, caller: Caller, content: str | None = None) -> NDArray[Any]:
+def compute_map(feature: FeatureProducer, frame: Frame, content: str | None = None) -> NDArray[Any]:
     """A feature's checked raw map. `content`, the digest of a still, allows the disk cache."""
     if content is None or not feature.cached or feature.time_varying:
-        return _computed(feature, frame, caller)
-    view = frame.view
-    seen = (view.name, view.file, view.retina, view.pixels_per_degree) if feature.depends_on_view else None
-    parameters = {key: value for key, value in stage_to_dict(feature).items() if key not in _APPLIED_AFTERWARDS}
-    key = digest_of(content, parameters, stage_key(feature, view), seen, view.device)
-    record = Record.cached("maps", key, lambda own: {"map": _computed(feature, frame, Caller(feature, view, own))})
-    caller.sources.include(record.sources)
-    return record.arrays["map"]
+        return _computed(feature, frame)
+    key = map_key(feature, frame.view, content)
+    return Store.cache("maps").remember(key, lambda: {"map": _computed(feature, frame)})["map"]
 
 
 def map_problem(values: Any) -> str | None:
@@ -75,8 +68,8 @@ def _without_scale(raw: NDArray[Any], peak: float) -> NDArray[np.float64]:
     return bits.view(np.float64)
 
 
-def _computed(feature: FeatureProducer, frame: Frame, caller: Caller) -> NDArray[Any]:
-    values = caller(feature.compute, frame)
+def _computed(feature: FeatureProducer, frame: Frame) -> NDArray[Any]:
+    values = call(feature, frame.view, feature.compute, frame)
     values = values.filled(0) if isinstance(values, np.ma.MaskedArray) else values
     if problem := map_problem(values):
         raise fault(feature, frame.view, f"returned {problem}.")

@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from attnframe.core.maps import Map, Pixels
 from attnframe.core.scanpath import Fixation
 from attnframe.core.view import Point, View
-from attnframe.engine.observer import Cast, Observer
+from attnframe.engine.observer import Observer
 from attnframe.engine.scene import Scene
+from attnframe.engine.stepper import Stepper
 from attnframe.spec.definition import Spec
 from attnframe.stimuli.images import from_array
 from attnframe.support.errors import InputError, UsageError
@@ -39,7 +38,7 @@ class Step:
         """The potential on the retina. It is computed on request, so ask before the next step."""
         if self._observer.tick != self._tick:
             raise UsageError("This step's potential is gone. Read step.potential before taking the next step.")
-        return np.array(self._observer.field.map())
+        return self._observer.potential()
 
 
 class Live:
@@ -48,10 +47,11 @@ class Live:
     def __init__(self, spec: Spec, view: View, seed: int, observer: int) -> None:
         self.view = view
         self._scene = Scene(spec, view)
-        self._observer = Cast(spec, view, self._scene.sources, seed).observer(observer)
+        self._stepper = Stepper(spec, view, seed, [observer])
+        (self._observer,) = self._stepper.observers
         self._continuous = spec.gaze.continuous
         self._origin_s: float | None = None
-        self._finished = self._held = False
+        self._finished = False
 
     def step(
         self, rgb: Any = None, *, time_s: float, maps: Mapping[str, Any] | None = None, gaze: Point | None = None
@@ -72,20 +72,18 @@ class Live:
         elapsed_s, supplied = self._elapsed_s(time_s), scene.finished_maps(maps or {})
         if rgb is None and (missing := scene.due(elapsed_s) - supplied.keys()):
             raise InputError(f"The feature '{min(missing)}' needs the frame. Pass rgb, or supply it in maps.")
-        self._held = gaze is not None
+        if gaze is None:
+            observer.release()
+        else:
+            xy = self.view.to_retina(float(gaze[0]), float(gaze[1]))
+            # To a jumping gaze, each position that is imposed is a new fixation.
+            lands = self._continuous or xy != observer.xy or not observer.begun
+            observer.lead([(observer.tick_at(elapsed_s), xy)] if lands else [])
         self._advance(elapsed_s)
         scene.present(pixels, supplied)
         self._origin_s = time_s if self._origin_s is None else self._origin_s
-        if gaze is None:
-            observer.run_to(scene.mass, observer.tick)
-        else:
-            observer.propagate(scene.mass, observer.tick)
-            xy = self.view.to_retina(float(gaze[0]), float(gaze[1]))
-            # To a jumping gaze, each position that is imposed is a new fixation.
-            if self._continuous or xy != observer.xy or not observer.due:
-                observer.impose(xy)
-            observer.due = observer.tick + 1
-        observer.detect()
+        if not observer.begun:
+            self._stepper.advance(scene.mass, 0)
         position = self.view.to_stimulus(*observer.xy)
         return Step(scene.time_s, position, tuple(observer.fixations), observer, observer.tick)
 
@@ -96,14 +94,13 @@ class Live:
         """
         if not self._finished and self._origin_s is not None:
             self._advance(self._scene.frame_end_s)
-            self._observer.finish(self._scene.time_s)
+            self._stepper.finish(self._scene.time_s)
         self._finished = True
         return tuple(self._observer.fixations)
 
     def _advance(self, until_s: float) -> None:
-        observer = self._observer
         for span in self._scene.spans(until_s):
-            (observer.hold_to if self._held else observer.run_to)(span.mass, observer.tick_at(span.end_s))
+            self._stepper.advance(span.mass, span.end_s)
 
     def _elapsed_s(self, time_s: float) -> float:
         if self._finished:

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import math
+import sys
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from attnframe.core.maps import Map
 from attnframe.core.mass import Mass
 from attnframe.core.scanpath import Fixation
-from attnframe.core.states import Detector, Field, Gaze, Sample
+from attnframe.core.states import Field, Sample
 from attnframe.core.view import Point, View
-from attnframe.engine.provenance import Caller, Sources, blame, fault
+from attnframe.engine.faults import blame, call, fault
 from attnframe.spec.definition import Spec
 
 TraceSink = Callable[[int, list[Sample]], None]
 """Takes an observer's number and its next samples, in stimulus pixels."""
+Landing = tuple[int, Point]
+"""A tick, and where on the retina the gaze is put then."""
 
 
 def observer_rng(seed: int, stimulus_name: str, observer: int) -> np.random.Generator:
@@ -30,50 +34,22 @@ def observer_rng(seed: int, stimulus_name: str, observer: int) -> np.random.Gene
     return np.random.default_rng(int.from_bytes(entropy[:16]))
 
 
-class Cast:
-    """Makes the observers of one stimulus."""
-
-    def __init__(self, spec: Spec, view: View, sources: Sources, seed: int, trace: TraceSink | None = None) -> None:
-        self._spec, self._view, self._seed, self._trace = spec, view, seed, trace
-        self._solver, self._integrator, self._extractor = (
-            Caller(stage, view, sources) for stage in (spec.potential, spec.gaze, spec.fixations)
-        )
-
-    def batch(self, size: int) -> Sequence[Field] | None:
-        return self._solver(self._spec.potential.start_batch, self._view, size)
-
-    def observer(self, number: int, field: Field | None = None) -> Observer:
-        spec, view = self._spec, self._view
-        rng = observer_rng(self._seed, view.name, number)
-        return Observer(
-            spec,
-            view,
-            field or self._solver(spec.potential.start, view),
-            self._integrator(spec.gaze.start, view, rng, 1 / spec.ticks_per_s),
-            self._extractor(lambda: spec.fixations.for_gaze(spec.gaze).start(view)),
-            functools.partial(self._trace, number) if self._trace else None,
-        )
-
-
 class Observer:
-    """A field, a gaze and a detector on one clock of whole ticks.
+    """A field, a gaze and a detector on one clock of whole ticks, which a `Stepper` drives.
 
     Tick n runs from n / rate. The field is `propagate`d up to the tick at which the gaze is `due`, which then `move`s.
     """
 
     def __init__(
-        self,
-        spec: Spec,
-        view: View,
-        field: Field,
-        gaze: Gaze,
-        detector: Detector,
-        trace: Callable[[list[Sample]], None] | None,
+        self, spec: Spec, view: View, seed: int, number: int, field: Field | None, trace: TraceSink | None
     ) -> None:
-        self.rate_hz = spec.ticks_per_s
-        self.field, self._gaze, self._detector = field, gaze, detector
-        self.tick = 0
-        self.due = 0
+        self.number, self.rate_hz = number, spec.ticks_per_s
+        rng = observer_rng(seed, view.name, number)
+        self.field = field or call(spec.potential, view, spec.potential.start, view)
+        self._gaze = call(spec.gaze, view, spec.gaze.start, view, rng, 1 / self.rate_hz)
+        self._detector = call(spec.fixations, view, lambda: spec.fixations.for_gaze(spec.gaze).start(view))
+        self.tick = self.due = 0
+        self.begun = False
         self.xy: Point = view.center
         self.fixations: list[Fixation] = []
         self._spec, self._view, self._trace = spec, view, trace
@@ -81,16 +57,27 @@ class Observer:
         self._memoryless, self._fused = spec.potential.memoryless, spec.potential.fuses_inhibition
         self._edges = view.retina[0] - 0.5, view.retina[1] - 0.5
         self._inhibition: NDArray[np.float32] | None = None
+        self._landings: deque[Landing] | None = None
+        self._before_landing: Callable[[], None] | None = None
+
+    def lead(self, landings: Iterable[Landing], before_each: Callable[[], None] | None = None) -> None:
+        """From now on the gaze goes to these places alone, and rests in between and afterwards."""
+        self._landings, self._before_landing = deque(landings), before_each
+        self._await_landing()
+
+    def release(self) -> None:
+        """Let a gaze that was led look freely again."""
+        if self._landings is not None:
+            self._landings, self.due = None, self.tick + 1
 
     def tick_at(self, time_s: float) -> int:
         """The first tick that starts at or after that time."""
         return math.ceil(time_s * self.rate_hz - 1e-3)
 
     def run_to(self, mass: Mass, end: int) -> None:
-        """Look freely until tick `end`."""
         while True:
             self.propagate(mass, end if end < self.due else self.due)
-            if self.tick == self.due:
+            while self.tick == self.due:
                 self.move()
             if self.tick >= end:
                 return
@@ -101,19 +88,27 @@ class Observer:
         try:
             if self._memoryless:
                 # Even by no time at the onset, so that the first move sees the mass.
-                if end > self.tick or not self.due:
+                if end > self.tick or not self.begun:
                     advance(mass, self.xy, (end - self.tick) / self.rate_hz)
             else:
                 for _ in range(end - self.tick):
                     advance(mass, self.xy, 1 / self.rate_hz)
         except Exception as error:
             blame(self._spec.potential, self._view, error)
+        if self._landings is not None and self._spec.gaze.continuous:
+            # A trace has a sample for every tick, also where the gaze is held.
+            self._samples += [(tick / self.rate_hz, *self.xy) for tick in range(self.tick + 1, min(end + 1, self.due))]
         self.tick = end
 
     def move(self) -> None:
         time_s = self.tick / self.rate_hz
+        self.xy = x, y = self._step(time_s) if self._landings is None else self._land(self._landings, time_s)
+        self.begun = True
+        self._samples.append((time_s, x, y))
+
+    def _step(self, time_s: float) -> Point:
         try:
-            x, y, until_s = self._gaze.step(self.field, time_s) if self.due else self._gaze.begin(self.field)
+            x, y, until_s = self._gaze.step(self.field, time_s) if self.begun else self._gaze.begin(self.field)
             due = round(min(until_s, 1e9) * self.rate_hz)
             on_retina = -0.5 <= x <= self._edges[0] and -0.5 <= y <= self._edges[1]
         except Exception as error:
@@ -127,31 +122,25 @@ class Observer:
                 self._spec.gaze, self._view, f"gave until_s = {until_s} at {time_s} s. It is a time, not a duration."
             )
         self.due = due if due > self.tick else self.tick + 1
-        self.xy = x, y
-        self._samples.append((time_s, x, y))
+        return x, y
 
-    def impose(self, xy: Point) -> None:
-        """Put the gaze at a retina point now, in place of a move of its own."""
-        time_s = self.tick / self.rate_hz
-        try:
-            self._gaze.impose(*xy, time_s)
-        except Exception as error:
-            blame(self._spec.gaze, self._view, error)
-        self._samples.append((time_s, *xy))
-        self.xy, self.due = xy, self.tick + 1
+    def _land(self, landings: deque[Landing], time_s: float) -> Point:
+        if self._before_landing:
+            self._before_landing()
+        _, xy = landings.popleft()
+        call(self._spec.gaze, self._view, self._gaze.impose, *xy, time_s)
+        self._await_landing()
+        return xy
 
-    def hold_to(self, mass: Mass, end: int) -> None:
-        """Keep the gaze where it is until tick `end`."""
-        if self._spec.gaze.continuous:
-            self._samples += [(tick / self.rate_hz, *self.xy) for tick in range(self.tick + 1, end)]
-        self.propagate(mass, end)
-        self.due = end + 1
+    def _await_landing(self) -> None:
+        self.due = max(self._landings[0][0], self.tick) if self._landings else sys.maxsize
 
     def log_density(self) -> NDArray[Any]:
-        try:
-            return self._gaze.log_density(self.field, self.tick / self.rate_hz)
-        except Exception as error:
-            blame(self._spec.gaze, self._view, error)
+        return call(self._spec.gaze, self._view, self._gaze.log_density, self.field, self.tick / self.rate_hz)
+
+    def potential(self) -> Map:
+        """A copy of the potential now, on the retina."""
+        return np.array(call(self._spec.potential, self._view, self.field.map))
 
     def detect(self) -> None:
         """Hand the trace so far to the detector. A sample of this very tick waits, as the viewing may end here."""
@@ -162,7 +151,7 @@ class Observer:
         if samples:
             self._collect(self._detector.feed, samples)
             if self._trace:
-                self._trace([(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
+                self._trace(self.number, [(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
 
     def finish(self, end_s: float) -> None:
         self.detect()
@@ -200,10 +189,7 @@ class Observer:
 
     def check_potential(self) -> None:
         solver = self._spec.potential
-        try:
-            values = np.asarray(self.field.map())
-        except Exception as error:
-            blame(solver, self._view, error)
+        values = np.asarray(call(solver, self._view, self.field.map))
         if values.shape != self._view.shape:
             raise fault(solver, self._view, f"gave a map of shape {values.shape} on a retina of {self._view.shape}.")
         if not np.isfinite(values).all():

@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from attnframe.core.frame import Frame
-from attnframe.core.maps import Map, Pixels
+from attnframe.core.maps import Map, Pixels, as_array
 from attnframe.core.mass import Mass
 from attnframe.core.stages import FeatureProducer
 from attnframe.core.view import View
+from attnframe.engine.faults import call, fault
 from attnframe.engine.features import compute_map, finish_map, map_problem
-from attnframe.engine.provenance import Caller, Sources, fault
 from attnframe.spec.definition import Spec
 from attnframe.stimuli import Stimulus, video
 from attnframe.support.errors import InputError, suggest
@@ -40,13 +38,10 @@ class Scene:
 
     def __init__(self, spec: Spec, view: View) -> None:
         self.view = view
-        self.sources = Sources()
         self.maps: dict[str, Map] = {}
         self.time_s = 0.0
         self._spec = spec
         self._features = spec.weighed_features
-        self._callers = {name: Caller(feature, view, self.sources) for name, feature in self._features.items()}
-        self._call_assembler = Caller(spec.mass, view, self.sources)
         self._due_s = dict.fromkeys(self._features, 0.0)
         self._change_s = math.inf
 
@@ -78,9 +73,9 @@ class Scene:
         for name, values in raw.items():
             if name not in self._features:
                 raise InputError(f"maps: the mass weighs no feature called '{name}'. {suggest(name, self._features)}")
-            if problem := map_problem(np.asarray(values)):
+            if problem := map_problem(as_array(values)):
                 raise InputError(f"maps: '{name}' is {problem}.")
-        return {name: finish_map(self._features[name], np.asarray(values), self.view) for name, values in raw.items()}
+        return {name: finish_map(self._features[name], as_array(values), self.view) for name, values in raw.items()}
 
     def due(self, time_s: float) -> set[str]:
         """The features that a frame at that time would renew."""
@@ -114,16 +109,14 @@ class Scene:
         for name in names:
             feature = self._features[name]
             if name in due:
-                self.maps[name] = finish_map(
-                    feature, compute_map(feature, self.frame, self._callers[name], content), self.view
-                )
+                self.maps[name] = finish_map(feature, compute_map(feature, self.frame, content), self.view)
                 self._due_s[name] = _next_due_s(feature, self.time_s)
         self._assemble()
 
     def _assemble(self) -> None:
         assembler = self._spec.mass
-        self.mass = self._call_assembler(assembler.assemble, self.maps, self.time_s)
-        self._change_s = self._call_assembler(assembler.next_change_s, self.time_s)
+        self.mass = call(assembler, self.view, assembler.assemble, self.maps, self.time_s)
+        self._change_s = call(assembler, self.view, assembler.next_change_s, self.time_s)
         if problem := _mass_problem(self.mass, self.view):
             raise fault(assembler, self.view, f"returned {problem}.")
         if assembler.inhibition and not self.mass.inhibition:

@@ -1,12 +1,13 @@
 """MultiMatch for many pairs, compiled. `attnframe.metrics.multimatch` has the definition."""
 
+import functools
 import math
 
 import numpy as np
-from numba import njit
 
 from attnframe.core.scanpath import Scanpath
 from attnframe.metrics.pairs import DURATION, Pairs, Scores, X, Y
+from attnframe.support.kernels import compiled
 
 # The columns of a table of saccades, after the X and Y of their origins.
 DX, DY, LENGTH, HEADING = 2, 3, 4, 5
@@ -25,7 +26,7 @@ def score_pairs(pairs: Pairs, diagonal_px: float, thresholds: Thresholds | None)
     return _compare_all(*tables, members.reshape(-1, 2), diagonal_px)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _tabulate(
     fixations: Scanpath, spans: np.ndarray, simplify: bool, thresholds: Thresholds
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -57,7 +58,7 @@ def _tabulate(
     return all_saccades, all_durations, starts
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _simplify(saccades: np.ndarray, durations: np.ndarray, count: int, thresholds: Thresholds) -> int:
     """Merge saccades in place, and return how many are left."""
     duration_count = count + 1
@@ -69,7 +70,7 @@ def _simplify(saccades: np.ndarray, durations: np.ndarray, count: int, threshold
             return count
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _merge(
     saccades: np.ndarray, durations: np.ndarray, count: int, duration_count: int, by_amplitude: bool, limits: Thresholds
 ) -> tuple[int, int]:
@@ -107,7 +108,7 @@ def _merge(
     return kept, kept + spare + 1
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _compare_all(
     saccades: np.ndarray, durations: np.ndarray, starts: np.ndarray, members: np.ndarray, diagonal_px: float
 ) -> Scores:
@@ -123,7 +124,7 @@ def _compare_all(
     return scores
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _aligned_differences(a: np.ndarray, b: np.ndarray, a_s: np.ndarray, b_s: np.ndarray) -> np.ndarray:
     """The five differences at each cell of the cheapest alignment."""
     cost = np.full((len(a) + 1, len(b) + 1), np.inf)
@@ -151,12 +152,12 @@ def _aligned_differences(a: np.ndarray, b: np.ndarray, a_s: np.ndarray, b_s: np.
     return differences[:cells]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@functools.partial(compiled, inline="always")
 def _distance(a: np.ndarray, i: int, b: np.ndarray, j: int, column: int) -> float:
     return math.sqrt((a[i, column] - b[j, column]) ** 2 + (a[i, column + 1] - b[j, column + 1]) ** 2)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _median(values: np.ndarray) -> float:
     """Sorts in place by insertion: the lists are short, and Numba takes seconds to compile `np.median`."""
     for i in range(len(values)):

@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from attnframe.metrics.pairs import Scores, X, Y
+from attnframe.support.kernels import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def alignment_scores(symbols: np.ndarray, spans: np.ndarray, substitution: np.ndarray, gap: float) -> Scores:
     """The Needleman-Wunsch score of each pair of sequences."""
     scores = np.empty(len(spans))
@@ -29,7 +29,7 @@ def alignment_scores(symbols: np.ndarray, spans: np.ndarray, substitution: np.nd
     return scores
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def recurrence_counts(points: np.ndarray, spans: np.ndarray, radius: float, min_line: int, phuselab: bool) -> Scores:
     """[pair, (N, recurrent points, those on diagonal lines, those on row and column lines, Σ(j − i))]"""
     counts = np.zeros((len(spans), 5))
@@ -59,7 +59,7 @@ def recurrence_counts(points: np.ndarray, spans: np.ndarray, radius: float, min_
     return counts
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def embedding_similarities(points: np.ndarray, spans: np.ndarray) -> Scores:
     """STDE of each pair, from points that are already scaled."""
     scores = np.full(len(spans), np.nan)

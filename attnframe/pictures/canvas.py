@@ -82,7 +82,7 @@ def tile(panels: Sequence[Pixels], columns: int) -> Pixels:
     return sheet
 
 
-def encode(picture: Pixels, suffix: str) -> bytes:
+def encode(picture: NDArray[Any], suffix: str) -> bytes:
     """The bytes of a file. OpenCV's own writing fails without a word, and on some paths."""
     ordered = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
     return cv2.imencode(suffix, ordered, [cv2.IMWRITE_JPEG_QUALITY, 92] if suffix == ".jpg" else [])[1].tobytes()

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from attnframe.core.maps import Pixels
 from attnframe.engine.scene import Scene
+from attnframe.engine.simulation import Outcome
 from attnframe.pictures.canvas import captioned, heat, panel_size, scaled, tile, widened
 from attnframe.pictures.scanpaths import COLOURS, mark_scanpaths, timeline
 from attnframe.spec.definition import Spec
-
-if TYPE_CHECKING:
-    from attnframe.runs.result import Result
 
 _VIDEO_WINDOWS = 6
 _LONGEST_WINDOW_S = 2.0
@@ -22,13 +19,13 @@ _MOST_MASSES = 4
 _NARROWEST_TIMELINE_PX = 400
 
 
-def scanpath_sheet(result: Result) -> Pixels:
+def scanpath_sheet(result: Outcome) -> Pixels:
     if result.stimulus.is_video:
         return _video_sheet(result)
     return tile(scanpath_panels(result), columns=2)
 
 
-def scanpath_panels(result: Result, prefix: str = "") -> list[Pixels]:
+def scanpath_panels(result: Outcome, prefix: str = "") -> list[Pixels]:
     """The first observer alone, where every mark can be read, and then as many as there are colours."""
     size, count = result.view.size, len(result.scanpaths)
     photo = scaled(result.stimulus.picture(), panel_size(size, 640))
@@ -44,7 +41,7 @@ def scanpath_panels(result: Result, prefix: str = "") -> list[Pixels]:
     return panels
 
 
-def maps_sheet(spec: Spec, result: Result) -> Pixels:
+def maps_sheet(spec: Spec, result: Outcome) -> Pixels:
     """Each feature and each mass of the viewing over the picture. Of a video, those at 1 s or half way."""
     scene = Scene(spec, result.view)
     size = panel_size(result.view.size, 400)
@@ -63,7 +60,7 @@ def maps_sheet(spec: Spec, result: Result) -> Pixels:
     return tile(panels, columns=3 if len(panels) in (5, 6, 9) else 4)
 
 
-def _video_sheet(result: Result) -> Pixels:
+def _video_sheet(result: Outcome) -> Pixels:
     """Fixations mean little over one frame, so each window of time has its own."""
     size = panel_size(result.view.size, 560)
     step_s = result.duration_s / _VIDEO_WINDOWS

@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-import itertools
+import filecmp
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import filelock
-
 from attnframe.runs.manifest import Manifest
 from attnframe.support.errors import UsageError
-from attnframe.support.files import PARTIAL_PREFIX, atomic_write
-from attnframe.support.layout import (
-    EARLIER,
-    FIXATIONS,
-    MANIFEST,
-    OUTPUT_FOLDERS,
-    STORE,
-    is_below,
-    output_paths,
-    record_path,
-)
+from attnframe.support.files import PARTIAL_PREFIX, files_below
+from attnframe.support.folders import held, keep_earlier
+from attnframe.support.layout import FIXATIONS, MANIFEST, OUTPUT_FOLDERS, STORE, is_below, output_paths
+from attnframe.support.store import Store
 
 _SUPERSEDED = f"{STORE}/superseded"
 
 
+def store_in(folder: Path) -> Store:
+    return Store(folder / STORE)
+
+
 def conflict(folder: Path, manifest: Manifest) -> str | None:
     """Why this run cannot carry on in the folder."""
-    if earlier := Manifest.read(folder / MANIFEST):
-        reasons = "; ".join(manifest.differences(earlier))
+    if earlier := Manifest.read(folder):
+        reasons = "; ".join(manifest.differences(earlier, folder))
         return f"holds a different run: {reasons}" if reasons else None
     if foreign := [name for name in (MANIFEST, FIXATIONS) if (folder / name).exists()]:
         return f"already holds {' and '.join(foreign)}, from elsewhere"
@@ -42,62 +37,52 @@ def claimed(folder: Path, manifest: Manifest, overwrite: bool) -> Iterator[Manif
     """Holds the folder for a run. Within the block, the caller writes the table and the complete manifest."""
     _protect_foreign_files(folder, manifest)
     with held(folder, lambda: conflict(folder, manifest), overwrite):
-        if earlier := Manifest.read(folder / MANIFEST):
-            manifest = manifest.model_copy(update={"outputs": sorted({*manifest.outputs, *earlier.outputs})})
-        _make_way(folder, earlier, manifest, overwrite)
-        manifest.write(folder / MANIFEST)
+        earlier = Manifest.read(folder)
+        outputs = sorted({*manifest.outputs, *(earlier.outputs if earlier else ())})
+        manifest = manifest.model_copy(update={"outputs": outputs, "folder": str(folder.absolute())})
+        if earlier:
+            _make_way(folder, earlier, manifest, overwrite)
+        elif any((folder / name).exists() for name in (MANIFEST, FIXATIONS)):
+            # Someone else's table may be the only copy of a study, so it is kept even under --overwrite.
+            set_aside(folder, [folder / MANIFEST, folder / FIXATIONS])
+            keep_earlier(folder / _SUPERSEDED, folder)
+        manifest.write(folder)
         try:
             yield manifest
         finally:
             _remove_partial_files(folder)
 
 
-def keep_superseded(folder: Path) -> Path | None:
-    """If an edited input or plugin changed rows that the folder held, keeps that table under `earlier/`."""
-    stash = folder / _SUPERSEDED
-    if (stash / FIXATIONS).exists():
-        lost = set((stash / FIXATIONS).read_bytes().splitlines()) - set((folder / FIXATIONS).read_bytes().splitlines())
-        if lost:
-            return keep_earlier(stash, folder)
+def set_aside(folder: Path, paths: Iterable[Path]) -> None:
+    """Moves files out of the way, until `keep_superseded` tells whether anything would be lost with them."""
+    for path in filter(Path.exists, paths):
+        aside = folder / _SUPERSEDED / path.relative_to(folder)
+        aside.parent.mkdir(parents=True, exist_ok=True)
+        # One that is there already belongs to the last complete run, and this one to a run that was cut short.
+        if aside.exists():
+            path.unlink()
+        else:
+            path.replace(aside)
+
+
+def keep_superseded(folder: Path, overwrite: bool) -> Path | None:
+    """Keeps what was set aside under `earlier/`, if the folder does not hold it again."""
+    stash, lost = folder / _SUPERSEDED, False
+    for path in [] if overwrite else files_below(stash):
+        now = folder / path.relative_to(stash)
+        if path == stash / FIXATIONS:
+            lost |= not set(path.read_bytes().splitlines()) <= set(now.read_bytes().splitlines())
+        elif path != stash / MANIFEST:
+            lost |= not (now.exists() and filecmp.cmp(path, now, shallow=False))
+    if lost:
+        return keep_earlier(stash, folder)
     shutil.rmtree(stash, ignore_errors=True)
     return None
 
 
-def keep_earlier(files: Path, folder: Path) -> Path:
-    """Moves a folder of superseded files to the next free `earlier/N`."""
-    (folder / EARLIER).mkdir(exist_ok=True)
-    places = (folder / EARLIER / str(number) for number in itertools.count(1))
-    return files.rename(next(place for place in places if not place.exists()))
-
-
-@contextmanager
-def held(folder: Path, find_conflict: Callable[[], str | None], overwrite: bool) -> Iterator[None]:
-    """Locks a folder of results, unless something in it would be replaced unasked."""
-
-    def check() -> None:
-        if not overwrite and (reason := find_conflict()):
-            raise UsageError(f"{folder} {reason}. Choose another --out, or pass --overwrite to replace it.")
-
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file. --out takes a folder.")
-    # Once before the lock, whose file would be left in a folder that is not ours, and once under it.
-    check()
-    (folder / STORE).mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / STORE / "lock")
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout as error:
-        raise UsageError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from error
-    try:
-        check()
-        yield
-    finally:
-        lock.release()
-
-
 def _protect_foreign_files(folder: Path, manifest: Manifest) -> None:
     """A run clears files out of its subfolders, so not even --overwrite lets it take over those of a data set."""
-    earlier = Manifest.read(folder / MANIFEST)
+    earlier = Manifest.read(folder)
     ours = earlier.outputs if earlier else []
     if foreign := [name for name in manifest.outputs if name not in ours and any((folder / name).glob("*"))]:
         raise UsageError(f"{folder} already holds {foreign[0]}, from elsewhere. Choose another --out.")
@@ -107,34 +92,18 @@ def _protect_foreign_files(folder: Path, manifest: Manifest) -> None:
             raise UsageError(f"The input {each.path} lies among the results in {folder}. Choose another --out.")
 
 
-def _make_way(folder: Path, earlier: Manifest | None, manifest: Manifest, overwrite: bool) -> None:
-    """Removes what the new manifest would not account for, and only files that the earlier one names."""
-    stash = folder / _SUPERSEDED
-    if earlier is None:
-        # Someone else's table may be the only copy of a study, so it is moved aside even under --overwrite.
-        if foreign := [name for name in (MANIFEST, FIXATIONS) if (folder / name).exists()]:
-            stash.mkdir(exist_ok=True)
-            kept = keep_earlier(stash, folder)
-            for name in foreign:
-                (folder / name).replace(kept / name)
-        return
-    if overwrite:
-        shutil.rmtree(stash, ignore_errors=True)
-    elif earlier.complete and (folder / FIXATIONS).exists():
-        with atomic_write(stash / MANIFEST) as partial:
-            shutil.copyfile(folder / MANIFEST, partial)
-        (folder / FIXATIONS).replace(stash / FIXATIONS)
+def _make_way(folder: Path, earlier: Manifest, manifest: Manifest, overwrite: bool) -> None:
+    """Sets aside what the new manifest would not account for, and only files that the earlier one names."""
     # The table stands only for a whole run.
-    (folder / FIXATIONS).unlink(missing_ok=True)
-    same_settings = (earlier.spec, earlier.seed, earlier.device) == (manifest.spec, manifest.seed, manifest.device)
-    output_names = {each.name: each.output_name for each in manifest.inputs}
+    set_aside(folder, [folder / FIXATIONS])
+    if not (aside := folder / _SUPERSEDED / MANIFEST).exists() and (folder / MANIFEST).exists():
+        aside.parent.mkdir(exist_ok=True)
+        shutil.copyfile(folder / MANIFEST, aside)
+    replaced = overwrite and any(manifest.setting_differences(earlier, folder))
+    carried_on = set() if replaced else {each.slot for each in manifest.inputs}
     for each in earlier.inputs:
-        if not (same_settings and output_names.get(each.name) == each.output_name) and is_below(each.output_name):
-            for path in (
-                record_path(folder, each.name),
-                *output_paths(folder, each.output_name, earlier.outputs).values(),
-            ):
-                path.unlink(missing_ok=True)
+        if each.slot not in carried_on and is_below(each.output_name):
+            set_aside(folder, output_paths(folder, each.output_name, earlier.outputs).values())
 
 
 def _remove_partial_files(folder: Path) -> None:

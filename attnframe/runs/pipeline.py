@@ -5,9 +5,9 @@ from __future__ import annotations
 import operator
 import os
 import pickle
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import numpy as np
@@ -20,7 +20,8 @@ from attnframe.core.stages import Stage
 from attnframe.core.states import Sample
 from attnframe.core.view import Size, View, default_pixels_per_degree
 from attnframe.engine.live import Live
-from attnframe.engine.scene import Scene
+from attnframe.engine.observer import Observer
+from attnframe.engine.scene import Scene, Span
 from attnframe.engine.simulation import replay, simulate
 from attnframe.registry import Plugin, Registry
 from attnframe.runs.result import Result
@@ -29,10 +30,10 @@ from attnframe.spec.definition import Spec, stage_to_dict
 from attnframe.spec.validation import validate
 from attnframe.stimuli import Stimulus
 from attnframe.stimuli.stimulus import check_pixels_per_degree
-from attnframe.support.code_identity import code_digest
 from attnframe.support.devices import check_device
 from attnframe.support.errors import InputError, UsageError
 
+Value = TypeVar("Value")
 Overrides = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
 
@@ -68,18 +69,7 @@ class Pipeline:
         sink = (lambda number, samples: traces[number].extend(samples)) if trace else None
         done = simulate(spec, stimulus, view, operator.index(seed), sink)
         gaze = [np.array(samples).reshape(-1, 3) for samples in traces] if trace else None
-        mean_mass = None if done.mean_mass is None else done.mean_mass.copy
-        return Result(
-            stimulus,
-            view,
-            done.scanpaths,
-            done.duration_s,
-            done.contributions,
-            spec.saliency,
-            mean_mass,
-            gaze,
-            done.sources,
-        )
+        return Result(**vars(done), saliency_settings=spec.saliency, gaze=gaze)
 
     def start(
         self,
@@ -104,7 +94,7 @@ class Pipeline:
 
     def view(self, stimulus: Any, device: str = "cpu") -> View:
         seen = Stimulus.of(stimulus)
-        return self._view(seen.size, seen.pixels_per_degree, name=seen.name, device=device, file=seen.path)
+        return self._view(seen.size, seen.pixels_per_degree, name=seen.name, device=device, path=seen.path)
 
     def feature_maps(self, stimulus: Any, device: str = "cpu") -> dict[str, Map]:
         """The maps that the assembler sees at the onset."""
@@ -113,16 +103,27 @@ class Pipeline:
         next(scene.play(stimulus))
         return scene.maps
 
+    def masses(self, stimulus: Any, device: str = "cpu") -> Iterator[Span]:
+        """Each mass of a viewing before inhibition, with the times from and to which it stands."""
+        stimulus = Stimulus.of(stimulus)
+        return Scene(self.spec, self.view(stimulus, device)).play(stimulus)
+
     def log_densities(
         self, stimulus: Any, scanpaths: Sequence[Scanpath], device: str = "cpu"
     ) -> Iterator[tuple[int, int, NDArray[Any]]]:
         """Replay scanpaths, and give (scanpath, fixation, log probabilities on a grid) for all but their starts."""
         if not self.spec.gaze.has_density:
             raise UsageError(f"'{self.name}' has no likelihood: its gaze '{self.spec.gaze.name}' gives no density.")
+        return self.replay(stimulus, scanpaths, Observer.log_density, device)
+
+    def replay(
+        self, stimulus: Any, scanpaths: Sequence[Scanpath], read: Callable[[Observer], Value], device: str = "cpu"
+    ) -> Iterator[tuple[int, int, Value]]:
+        """Impose scanpaths, and give (scanpath, fixation, `read(observer)`) just before all but their starts."""
         if not all(np.isfinite(scanpath[:, :3]).all() for scanpath in scanpaths):
             raise InputError("A scanpath to replay needs every fixation's x, y and onset_s.")
         stimulus = Stimulus.of(stimulus)
-        return replay(self.spec, stimulus, self.view(stimulus, device), scanpaths)
+        return replay(self.spec, stimulus, self.view(stimulus, device), scanpaths, read)
 
     @property
     def fitted_on(self) -> frozenset[str]:
@@ -186,11 +187,7 @@ def _build(
         data = merging.merge(data, merging.nest(path, _as_data(value, classes)))
     known = registry.stages()
     registry = registry.extended(each for each in classes if each not in known)
-    spec = validate(data, registry, name)
-    for stage in spec.stages:
-        # Now, while the files on disk are still the ones that were imported.
-        code_digest(type(stage))
-    return Pipeline(name, spec, registry)
+    return Pipeline(name, validate(data, registry, name), registry)
 
 
 def _as_data(value: Any, classes: list[type[Stage]]) -> Any:

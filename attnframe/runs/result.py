@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from attnframe.core import saliency
 from attnframe.core.maps import Map, Pixels, blur_by_degrees, resample
-from attnframe.core.scanpath import Fixation, Scanpath
-from attnframe.core.view import Size, View
-from attnframe.engine.provenance import Sources
+from attnframe.core.scanpath import Fixation
+from attnframe.core.view import Size
+from attnframe.engine.simulation import Outcome
+from attnframe.pictures.canvas import encode
+from attnframe.pictures.sheets import scanpath_sheet
 from attnframe.spec.definition import Saliency
-from attnframe.stimuli import Stimulus
 
 if TYPE_CHECKING:
     import polars
@@ -42,23 +43,12 @@ class FixationTable:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result(FixationTable):
+class Result(Outcome, FixationTable):
     """In a notebook it shows as a picture of the scanpaths."""
 
-    stimulus: Stimulus
-    view: View
-    scanpaths: list[Scanpath]
-    """For each observer, rows of (x, y, onset_s, duration_s) in stimulus pixels."""
-    duration_s: float
-    contributions: dict[str, float]
-    """Each feature's share of the mass before inhibition, averaged over the viewing time."""
     saliency_settings: Saliency = field(default_factory=Saliency)
-    mean_mass: Callable[[], Map] | None = None
-    """Only where it is the source of the saliency map. A run of many stimuli reads it from its folder on demand."""
     gaze: list[NDArray[np.float64]] | None = None
     """With `trace=True`: for each observer, rows of (time_s, x, y)."""
-    sources: Sources = field(default_factory=Sources)
-    """The files that the stages were seen to read."""
 
     @property
     def name(self) -> str:
@@ -82,13 +72,9 @@ class Result(FixationTable):
 
     def picture(self) -> Pixels:
         """The scanpaths over the stimulus, as uint8 RGB."""
-        from attnframe.pictures.sheets import scanpath_sheet
-
         return scanpath_sheet(self)
 
     def _repr_png_(self) -> bytes:
-        from attnframe.pictures.canvas import encode
-
         return encode(self.picture(), ".png")
 
     def __repr__(self) -> str:

@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from attnframe.engine.reuse import SpecKey
 from attnframe.runs import manifest
-from attnframe.runs.folder import claimed, conflict, keep_superseded
+from attnframe.runs.folder import claimed, conflict, keep_superseded, store_in
 from attnframe.runs.job import Done, Failure, Job
 from attnframe.runs.pipeline import Pipeline, PipelineLike, load, viewed
 from attnframe.runs.result import COLUMNS, FixationTable, Result
@@ -22,7 +23,7 @@ from attnframe.support import layout
 from attnframe.support.devices import check_device
 from attnframe.support.errors import UsageError, suggest
 from attnframe.support.executor import Executor
-from attnframe.support.files import digest_of
+from attnframe.support.libraries import library_versions
 from attnframe.support.tables import write_csv
 
 _SAVES = {"gaze": ["gaze"], "saliency": ["saliency", "log_density"], "maps": ["maps"], "animation": ["animation"]}
@@ -42,7 +43,7 @@ class Run(FixationTable):
     reused: int = 0
     """How many results were already there."""
     superseded: Path | None = None
-    """Where the earlier table was kept, if an edited input or plugin changed its rows."""
+    """Where earlier files were kept, if this run would otherwise have replaced them with others."""
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         for result in self.results.values():
@@ -104,21 +105,26 @@ def run(
     workforce = nullcontext(executor) if executor else Executor(workers, scheduler)
 
     done = Run(folder, outputs)
-    digests = {}
+    digests, keys = {}, set()
+    revisions: dict[str, str] = {}
     with claimed(folder, plan, overwrite) as plan, workforce as pool:
-        settings_key = digest_of(plan.spec, plan.seed, device)
-        job = Job(pipeline, folder.absolute(), plan.seed, device, outputs, frozenset(plan.outputs), settings_key)
+        job = Job(
+            pipeline, folder.absolute(), plan.seed, device, outputs, frozenset(plan.outputs), SpecKey.of(pipeline.spec)
+        )
         for outcome, stimulus in zip(pool.map(job, items, pipeline.name, _crashed), stimuli, strict=True):
             if isinstance(outcome, Done):
                 done.results[stimulus.name], digests[stimulus.name] = outcome.result, outcome.digest
                 done.reused += outcome.reused
+                keys.add(outcome.key)
+                revisions |= outcome.revisions
             else:
                 done.failures[stimulus.name], done.tracebacks[stimulus.name] = outcome
         write_csv(folder / layout.FIXATIONS, list(COLUMNS), done.rows())
-        done.superseded = keep_superseded(folder)
+        done.superseded = keep_superseded(folder, overwrite)
+        store_in(folder).clear(keep=keys)
         hashed = [each.model_copy(update={"sha256": digests.get(each.name)}) for each in plan.inputs]
         ending = {"complete": True, "inputs": hashed, "contributions": done.contributions, "failures": done.failures}
-        plan.model_copy(update=ending).write(folder / layout.MANIFEST)
+        plan.model_copy(update=ending | {"revisions": revisions}).write(folder)
     return done
 
 
@@ -149,7 +155,7 @@ def _plan(
         spec=pipeline.to_dict(),
         seed=seed,
         device=device,
-        versions=manifest.package_versions(),
+        versions=library_versions(),
         plugins=pipeline.registry.versions(),
         plugin_files=pipeline.registry.file_digests(),
         inputs=inputs,

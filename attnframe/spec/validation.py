@@ -11,11 +11,10 @@ from pydantic import ValidationError
 from attnframe.core.stages import KINDS, FixationExtractor, GazeIntegrator, MassAssembler, PotentialSolver
 from attnframe.registry import Registry
 from attnframe.spec.definition import Settings, Spec
+from attnframe.spec.keys import note_files
 from attnframe.spec.problems import describe
 from attnframe.support.errors import AttnframeError, SpecError, describe_exception, suggest
-from attnframe.support.files import digest_of, file_digest
 from attnframe.support.limits import MAX_RATE_HZ
-from attnframe.support.reads import watching
 
 
 def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:
@@ -31,12 +30,7 @@ def validate(data: Mapping[str, Any], registry: Registry, name: str) -> Spec:
             return None
         try:
             model = registry.stage(kind, entry["use"])
-            with watching() as reads:
-                made = model.model_validate({key: value for key, value in entry.items() if key != "use"})
-            made._read_when_made = digest_of(
-                [file_digest(path) for path in sorted(reads.files) if path.suffix != ".py"]
-            )
-            return made
+            return note_files(model.model_validate({key: value for key, value in entry.items() if key != "use"}))
         except ValidationError as error:
             problems.extend(describe(error, model, path))
         except AttnframeError as error:

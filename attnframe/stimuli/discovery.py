@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from attnframe.stimuli import images, video
 from attnframe.stimuli.stimulus import Stimulus
 from attnframe.support.errors import UsageError
-from attnframe.support.layout import DEFAULT_PARENT, OUTPUT_FOLDERS, STORE
+from attnframe.support.files import files_below
+from attnframe.support.layout import DEFAULT_PARENT, MANIFEST, written_in
 
 Input = str | os.PathLike[str] | Stimulus
 # In a folder, a .ts file is more likely the TypeScript of an experiment than a video.
-SUFFIXES = images.SUFFIXES | images.UNSUPPORTED_SUFFIXES | (video.SUFFIXES - {".ts"})
+_READABLE = images.SUFFIXES | (video.SUFFIXES - {".ts"})
+SUFFIXES = _READABLE | set(images.UNREADABLE)
 
 
 def find_stimuli(inputs: Input | Iterable[Input]) -> list[Stimulus]:
@@ -29,9 +33,9 @@ def find_stimuli(inputs: Input | Iterable[Input]) -> list[Stimulus]:
         elif each == "":
             raise UsageError("An input is empty. For the working folder, give a dot.")
         elif (path := Path(os.path.abspath(os.path.expanduser(each)))).is_dir():
-            inside = [Stimulus(file.relative_to(path).as_posix(), file) for file in _walk(path)]
+            inside = [Stimulus(file.relative_to(path).as_posix(), file) for file in _stimulus_files(path)]
             if not inside:
-                raise UsageError(f"{each} holds no image or video ({' '.join(sorted(SUFFIXES))}).")
+                raise UsageError(f"{each} holds no image or video ({' '.join(sorted(_READABLE))}).")
             found += sorted(inside, key=lambda stimulus: stimulus.name)
         elif path.exists():
             found.append(Stimulus(path.name, path))
@@ -45,21 +49,18 @@ def find_stimuli(inputs: Input | Iterable[Input]) -> list[Stimulus]:
     return _with_distinct_names(list(once.values()))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    seen = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        seen.add(os.path.realpath(parent))
-        ours = OUTPUT_FOLDERS if STORE in folders else ()
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if not name.startswith(".")
-            and name not in (*ours, DEFAULT_PARENT, "__MACOSX")
-            and os.path.realpath(Path(parent, name)) not in seen
-        ]
-        yield from (
-            Path(parent, name) for name in files if not name.startswith(".") and Path(name).suffix.lower() in SUFFIXES
-        )
+def names_below_shared_folder(paths: Sequence[PurePath]) -> list[str]:
+    """Where they share none, as on two drives of Windows, each name begins with its drive."""
+    parts = [(re.sub(r"\W+", "_", path.anchor).strip("_"), *path.parts[bool(path.anchor) :]) for path in paths]
+    levels = zip(*(each[:-1] for each in parts), strict=False)
+    shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
+    return ["/".join(filter(None, each[shared:])) for each in parts]
+
+
+def _stimulus_files(folder: Path) -> list[Path]:
+    files = list(files_below(folder, lambda name: name.startswith(".") or name in (DEFAULT_PARENT, "__MACOSX")))
+    results = set().union(*(written_in(path.parent) for path in files if path.name == MANIFEST))
+    return [path for path in files if path.suffix.lower() in SUFFIXES and path.name[0] != "." and path not in results]
 
 
 def _with_distinct_names(stimuli: list[Stimulus]) -> list[Stimulus]:
@@ -67,13 +68,8 @@ def _with_distinct_names(stimuli: list[Stimulus]) -> list[Stimulus]:
     counts = Counter(stimulus.name for stimulus in stimuli)
     clashing = [stimulus.path for stimulus in stimuli if counts[stimulus.name] > 1 and stimulus.path]
     if clashing:
-        shared = os.path.commonpath([path.parent for path in clashing])
-        stimuli = [
-            replace(each, name=each.path.relative_to(shared).as_posix())
-            if counts[each.name] > 1 and each.path
-            else each
-            for each in stimuli
-        ]
+        names = dict(zip(clashing, names_below_shared_folder(clashing), strict=True))
+        stimuli = [replace(each, name=names[each.path]) if each.path in names else each for each in stimuli]
     name, count = Counter(stimulus.name for stimulus in stimuli).most_common(1)[0]
     if count > 1:
         raise UsageError(f"{count} stimuli are called '{name}'. Rename one, or give the folder that holds them all.")

@@ -18,7 +18,6 @@ from attnframe.stimuli import images, video
 from attnframe.support.errors import InputError, UsageError
 from attnframe.support.files import file_digest
 from attnframe.support.limits import MAX_DURATION_S
-from attnframe.support.reads import unwatched
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,7 @@ class Stimulus:
         if self.path is None:
             assert self.pixels is not None
             return self.pixels
-        # A feature may be the first to ask for the pixels, which does not make them one of its own files.
-        with unwatched():
-            return video.read_frame_at(self.path, time_s) if self.is_video else images.read_image(self.path)
+        return video.read_frame_at(self.path, time_s) if self.is_video else images.read_image(self.path)
 
     def frames(self) -> Iterator[tuple[Pixels, float]]:
         """Each frame within the viewing time, with its time in seconds. A still has one."""
@@ -88,6 +85,11 @@ class Stimulus:
     def length_s(self) -> float:
         """How long a video is viewed. Found by decoding, since a container's own figure can be wrong."""
         return min(video.end_s([time_s for _, time_s in self.frames()]), self.duration_s or math.inf)
+
+    def nominal_length_s(self) -> float:
+        """The container's own figure: good for a progress bar, and for nothing else."""
+        assert self.path is not None
+        return min(video.nominal_duration_s(self.path), self.duration_s or math.inf)
 
 
 def check_pixels_per_degree(value: float | None) -> None:

@@ -1,43 +1,34 @@
-"""Video, one frame at a time."""
+"""Video, one frame at a time, as a player shows it. PyAV loads when the first one is opened."""
 
 from __future__ import annotations
 
-import os
+import functools
+import math
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import cv2
+import numpy as np
 
 from attnframe.core.maps import Pixels, resample
 from attnframe.core.view import Size
-from attnframe.stimuli.containers import is_cut_off
+from attnframe.stimuli.containers import check_whole, cut_off, opened
 from attnframe.stimuli.images import check_pixels
 from attnframe.support.errors import InputError
+from attnframe.support.files import file_stamp
+
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
 
 SUFFIXES = frozenset(
-    [
-        ".3gp",
-        ".avi",
-        ".flv",
-        ".m2ts",
-        ".m4v",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".ogv",
-        ".ts",
-        ".webm",
-        ".wmv",
-    ]
-)
+    [".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts",
+     ".webm", ".wmv"]
+)  # fmt: skip
 DEFAULT_INTERVAL_S = 1 / 25
-
-# Damage is reported once, by name, in place of the decoder's own lines.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+# The packet that a cut has hit may be shown before a few whole ones.
+_LAST_FRAMES = 4
 
 
 def end_s(times_s: Sequence[float]) -> float:
@@ -46,79 +37,80 @@ def end_s(times_s: Sequence[float]) -> float:
 
 
 def video_size(path: Path) -> Size:
-    with _opened(path) as capture:
-        return _shown_size(capture)
+    return _size(path, file_stamp(path))
 
 
 def nominal_duration_s(path: Path) -> float:
-    """What the container claims: good for a progress bar, and for nothing else."""
-    with _opened(path) as capture:
-        return max(capture.get(cv2.CAP_PROP_FRAME_COUNT), 1) * _interval_s(capture)
+    with opened(path) as (container, _):
+        return container.duration / 1e6 if container.duration else math.inf
 
 
 def read_frames(path: Path) -> Iterator[tuple[Pixels, float]]:
     """Each frame as RGB, with its own timestamp in seconds since the first."""
-    with _opened(path) as capture:
-        first_s, time_s = None, -1.0
-        while capture.grab():
-            stamp_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+    from av.video.reformatter import VideoReformatter
+
+    size, converter = video_size(path), VideoReformatter()
+    check_whole(path)
+    with opened(path) as (container, stream):
+        interval_s = float(1 / stream.guessed_rate) if stream.guessed_rate else DEFAULT_INTERVAL_S
+        first_s, time_s, damaged = None, -1.0, deque[bool](maxlen=_LAST_FRAMES)
+        for frame in _decoded(container, stream):
+            stamp_s = _stamp_s(frame, stream)
             first_s = stamp_s if first_s is None else first_s
             # Some containers give the last frames, or all of them, no timestamp.
-            time_s = stamp_s - first_s if stamp_s - first_s > time_s else time_s + _interval_s(capture)
-            yield _retrieve(capture, path), time_s
-        if first_s is None:
-            raise InputError(f"{path} holds no frame that can be decoded.")
-        # The decoder ends at a damaged packet as it does at the end, but then more can follow.
-        if any(capture.grab() for _ in range(1000)):
-            raise InputError(f"{path} is damaged after {time_s:.2f} s. Copy or encode it again.")
+            time_s = stamp_s - first_s if stamp_s - first_s > time_s else time_s + interval_s
+            damaged.append(frame.is_corrupt)
+            yield _shown(converter.reformat(frame, format="rgb24", threads=1), frame.rotation, size), time_s
+    if any(damaged):
+        raise cut_off(path)
 
 
 def read_frame_at(path: Path, time_s: float) -> Pixels:
-    """The frame near that time, or else the first."""
-    with _opened(path) as capture:
-        for position_s in (time_s, 0):
-            capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * position_s)
-            if capture.grab():
-                break
-        return _retrieve(capture, path)
+    """The frame near that time."""
+    size = video_size(path)
+    check_whole(path)
+    with opened(path) as (container, stream):
+        frame = next(_decoded(container, stream))
+        if time_s > 0 and frame.pts is not None and stream.time_base:
+            wanted_s = _stamp_s(frame, stream) + time_s
+            container.seek(int(wanted_s / stream.time_base), stream=stream)
+            for frame in _decoded(container, stream):
+                if _stamp_s(frame, stream) >= wanted_s:
+                    break
+        return _shown(frame.reformat(format="rgb24"), frame.rotation, size)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[cv2.VideoCapture]:
-    try:
-        if is_cut_off(path):
-            raise InputError(f"{path} is cut off: it is shorter than its own header says. Copy or download it again.")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    cv2.utils.logging.setLogLevel(level)
-    try:
-        if not capture.isOpened():
-            raise InputError(f"{path} cannot be read as a video: it is damaged, cut off or of an unknown kind.")
-        check_pixels(_shown_size(capture), str(path))
-        yield capture
-    finally:
-        capture.release()
+def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
+    from av import InvalidDataError
+
+    begun = False
+    for packet in container.demux(stream):
+        try:
+            for frame in packet.decode():
+                begun = True
+                yield frame
+        except InvalidDataError:
+            # An excerpt of a recording may open with packets that lean on earlier ones.
+            if begun:
+                raise
 
 
-def _retrieve(capture: cv2.VideoCapture, path: Path) -> Pixels:
-    decoded, bgr = capture.retrieve()
-    if not decoded:
-        raise InputError(f"{path} holds a frame that cannot be decoded.")
-    return resample(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), _shown_size(capture))
+@functools.lru_cache(maxsize=1024)
+def _size(path: Path, stamp: tuple[int, ...]) -> Size:
+    """Phones store their pictures turned, and camcorders with pixels that are not square."""
+    with opened(path) as (container, stream):
+        if (frame := next(_decoded(container, stream), None)) is None:
+            raise InputError(f"{path} holds no frame that can be decoded.")
+        size = max(round(frame.width * (stream.sample_aspect_ratio or 1)), 1), frame.height
+    check_pixels(size, str(path))
+    return size[::-1] if round(frame.rotation / 90) % 2 else size
 
 
-def _shown_size(capture: cv2.VideoCapture) -> Size:
-    """Camcorders store pixels that are not square, and a player stretches their rows."""
-    width, height = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-    across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
-    stretch = across / down if across > 0 and down > 0 else 1
-    if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90:
-        return round(width), max(round(height * stretch), 1)
-    return max(round(width * stretch), 1), round(height)
+def _stamp_s(frame: VideoFrame, stream: VideoStream) -> float:
+    # AVI stores no times of showing, and FFmpeg's guess at them is out of order where frames are.
+    tick = frame.dts if stream.container.format.name == "avi" else frame.pts
+    return float((tick or 0) * (stream.time_base or 0))
 
 
-def _interval_s(capture: cv2.VideoCapture) -> float:
-    rate = capture.get(cv2.CAP_PROP_FPS)
-    return 1 / rate if rate > 0 else DEFAULT_INTERVAL_S
+def _shown(rgb: VideoFrame, rotation_deg: float, size: Size) -> Pixels:
+    return resample(np.ascontiguousarray(np.rot90(rgb.to_ndarray(), round(rotation_deg / 90))), size)

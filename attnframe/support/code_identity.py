@@ -1,4 +1,4 @@
-"""Hashes of the code that a class runs: the code that is loaded, which may be older than its files."""
+"""Hashes of the code that a class runs: its source as it was loaded, and the versions of the libraries it uses."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import cloudpickle
 
+from attnframe.support.errors import LIBRARY_FOLDERS
 from attnframe.support.files import digest_of, file_digest
-from attnframe.support.reads import LIBRARY_FOLDERS
+from attnframe.support.libraries import imported_names, library_versions, other_versions
 
 _FOUNDATIONS = {"pydantic", *sys.stdlib_module_names} - {"__main__"}
 
@@ -31,15 +32,29 @@ reloads = 0
 def code_digest(model: type) -> str:
     """Of a stage's or a metric's class, and of the classes that it builds on."""
     own = (base for base in model.__mro__ if base.__module__.partition(".")[0] not in _FOUNDATIONS)
-    return digest_of([_class_digest(base) for base in own])
+    return digest_of([_class_digest(base) for base in own], library_versions())
+
+
+def modules_beside(source: bytes, folder: Path) -> dict[Path, str]:
+    """The files in a folder that this source imports, however late or indirectly, each with its name as a module."""
+    found: dict[Path, str] = {}
+    names = imported_names(source)
+    while names:
+        name = names.pop()
+        for path in [*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")]:
+            if path not in found and name != "attnframe":
+                found[path] = _module_name(path, folder)
+                names |= imported_names(path.read_bytes())
+    return dict(sorted(found.items()))
+
+
+def _module_name(path: Path, root: Path) -> str:
+    return ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
 
 
 def _class_digest(model: type) -> str:
     module, package = sys.modules.get(model.__module__), model.__module__.partition(".")[0]
-    of_file = getattr(sys.modules.get(package), "__dict__", {}).get("__source_digest__")
-    if loose := vars(model).get("__source_digest__", of_file):
-        # Kept on the class, which stays as it is when its file is run again.
-        model.__source_digest__ = loose  # type: ignore[attr-defined]
+    if loose := getattr(sys.modules.get(package), "__dict__", {}).get("__source_digest__"):
         return str(loose)
     if package == "__main__" or getattr(module, model.__name__, None) is not model or not hasattr(module, "__file__"):
         # Made in a notebook or a function, or since replaced. The pickle holds its code and the globals that it uses.
@@ -61,7 +76,9 @@ def _package_digest(name: str) -> str:
     imports = {
         modules[path]: (path, spec) for path in files if path.suffix == ".py" and (spec := _spec_of(modules[path]))
     }
-    _snapshots[name] = _Snapshot(digest_of(list(files.values())), files, dict(imports))
+    sources = (path.read_bytes() for path in files if path.suffix == ".py" and name != "attnframe")
+    digest = digest_of(list(files.values()), other_versions(sources, {name, *modules.values()}))
+    _snapshots[name] = _Snapshot(digest, files, dict(imports))
     return _snapshots[name].digest
 
 
@@ -74,13 +91,12 @@ def _files_of(name: str) -> dict[Path, str]:
     package = sys.modules[name]
     if not hasattr(package, "__path__"):
         file = Path(str(package.__file__))
-        # A lone module may import others beside it.
-        beside = [file] if str(file).startswith(LIBRARY_FOLDERS) else file.parent.glob("*.py")
-        return {path: path.stem for path in beside}
+        installed = str(file).startswith(LIBRARY_FOLDERS) or not file.is_file()
+        return {file: name} | ({} if installed else modules_beside(file.read_bytes(), file.parent))
     # Reports, metrics and the command line have no part in a simulation.
-    patterns = ["core/*.py", "engine/*.py", "stimuli/*.py"] if name == "attnframe" else ["**/*"]
+    patterns = [f"{layer}/*.py" for layer in ("core", "stimuli", "spec", "engine")] if name == "attnframe" else ["**/*"]
     return {
-        path: ".".join([name, *path.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
+        path: _module_name(path, Path(folder).parent)
         for folder in package.__path__
         for pattern in patterns
         for path in Path(folder).glob(pattern)

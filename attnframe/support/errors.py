@@ -2,13 +2,13 @@
 
 import difflib
 import os
+import sysconfig
 import traceback
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from attnframe.support.reads import LIBRARY_FOLDERS
-
+LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CORE_FOLDER = f"{Path(__file__).parents[1]}{os.sep}"
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import itertools
 import math
 import os
@@ -20,14 +19,16 @@ from typing import Any, Self, TypeVar
 
 import cloudpickle
 
-from attnframe.support import code_identity, progress
+from attnframe.support import code_identity, progress, threads
 from attnframe.support.errors import AttnframeError, UsageError
-from attnframe.support.threads import on_one_core
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+_THREAD_SETTINGS = (
+    *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")),
+    *("OPENCV_FOR_THREADS_NUM", "POLARS_MAX_THREADS", "VECLIB_MAXIMUM_THREADS"),
+)
 _MAX_WORKERS = 1024
 _IDLE_TIMEOUT_S = 120
 
@@ -43,9 +44,13 @@ class Executor:
     def __init__(self, workers: int | None = None, scheduler: str | None = None) -> None:
         if workers is not None and not 1 <= workers <= _MAX_WORKERS:
             raise UsageError(f"workers should lie between 1 and {_MAX_WORKERS}, not {workers}.")
-        self.workers = workers or cores()
+        self._workers = workers
         self.scheduler = scheduler
         self._pool: _Processes | _Cluster | None = None
+
+    @property
+    def workers(self) -> int:
+        return self._workers or cores()
 
     def __enter__(self) -> Self:
         return self
@@ -64,8 +69,9 @@ class Executor:
     ) -> Iterator[Value]:
         """`function` of each item, in order. `crashed` gives the value for an item that kills its worker."""
         items = list(items)
-        alone = not self.scheduler and (self.workers == 1 or (len(items) <= 1 and not self._pool))
-        with progress.bar(description, len(items)) as bar, on_one_core() if self.workers == 1 else nullcontext():
+        alone = not self.scheduler and ((len(items) <= 1 and not self._pool) or self.workers == 1)
+        share = 1 if self._workers == 1 else threads.spare_cores()
+        with progress.bar(description, len(items)) as bar, threads.at_most(share) if alone else nullcontext():
             for value in map(function, items) if alone else self._spread(function, items, crashed):
                 if bar:
                     bar.advance()
@@ -75,7 +81,7 @@ class Executor:
         self, function: Callable[[Item], Value], items: list[Item], crashed: Callable[[Item], Value] | None
     ) -> Iterator[Value]:
         pool = self._pool = self._pool or (_Cluster(self.scheduler) if self.scheduler else _Processes(self.workers))
-        # Marked, so that a warm worker unpacks it anew and thereby notices a plugin's edited files.
+        # Marked, so that a warm worker keeps nothing that a stage derived from files in an earlier call.
         packed = cloudpickle.dumps((function, uuid.uuid4()))
         waiting = iter(items)
         running: deque[tuple[Item, Any]] = deque()
@@ -108,7 +114,10 @@ class Executor:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, within its affinity and a container's quota."""
+    import loky
+
+    return int(loky.cpu_count())
 
 
 class _Processes:
@@ -120,7 +129,9 @@ class _Processes:
         self.crash = loky.BrokenProcessPool
         self._workers = workers
         # Libraries that each use every core in every worker run many times slower.
-        threads = dict.fromkeys(_THREAD_SETTINGS, str(max(1, cores() // workers)))
+        settings = dict.fromkeys(_THREAD_SETTINGS, str(max(1, cores() // workers)))
+        # Loky would take a loaded network for a leak and restart the worker, which then has to load it again.
+        settings["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
         # Workers outlive a call, so they are replaced when the settings that they inherited change.
         inherited = {name: value for name, value in os.environ.items() if name.startswith(("ATTNFRAME_", "HF_"))}
         inherited["ATTNFRAME_RELOADS"] = str(code_identity.reloads)
@@ -130,7 +141,7 @@ class _Processes:
             timeout=_IDLE_TIMEOUT_S,
             initializer=_start_worker,
             initargs=(os.getpid(), os.getcwd()),
-            env=threads | inherited,
+            env=settings | inherited,
         )
 
     def backlog(self) -> int:
@@ -165,7 +176,7 @@ class _Cluster:
         return self._backlog
 
     def submit(self, function: bytes, item: bytes) -> Any:
-        return self._client.submit(_call, function, item, pure=False)
+        return self._client.submit(_call_on_one_core, function, item, pure=False)
 
     def close(self, abort: bool) -> None:
         self._client.close()
@@ -174,6 +185,12 @@ class _Cluster:
 def _call(function: bytes, item: bytes) -> bytes:
     """Takes and gives bytes, so that a scheduler never has to import a plugin."""
     return cloudpickle.dumps(_unpacked(function)[0](pickle.loads(item)))
+
+
+def _call_on_one_core(function: bytes, item: bytes) -> bytes:
+    """Dask runs a task for each core, in workers whose environment is not ours to set."""
+    with threads.at_most(1):
+        return _call(function, item)
 
 
 _unpacked = functools.lru_cache(maxsize=2)(pickle.loads)
@@ -194,5 +211,3 @@ def _start_worker(parent: int, folder: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
     os.chdir(folder)
-    # Loky would take a loaded network for a leak and restart the worker, which then has to load it again.
-    importlib.import_module("loky.process_executor")._MEMORY_LEAK_CHECK_DELAY = math.inf  # type: ignore[attr-defined]

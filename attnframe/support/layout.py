@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import itertools
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from attnframe.support.errors import UsageError
-from attnframe.support.files import digest_of
 
 DEFAULT_PARENT = "attnframe-results"
 MANIFEST = "run.json"
 FIXATIONS = "fixations.csv"
 EARLIER = "earlier"
 STORE = ".attnframe"
+LOCK = f"{STORE}/lock"
 # The folder and the suffix of each file that a stimulus can have.
 OUTPUT_FOLDERS = {
     "scanpaths": ".jpg",
@@ -61,8 +63,19 @@ def output_paths(folder: Path, output_name: str, kinds: Collection[str]) -> dict
     return {kind: folder / kind / f"{output_name}{suffix}" for kind, suffix in OUTPUT_FOLDERS.items() if kind in kinds}
 
 
-def record_path(folder: Path, stimulus_name: str) -> Path:
-    return folder / STORE / f"{digest_of(stimulus_name)[:32]}.npz"
+def copies_of(folder: Path, record: str) -> list[Path]:
+    """A folder's record, and the spare copy for when that is damaged. A record that was deleted has none."""
+    return [folder / record, folder / STORE / record] if (folder / record).exists() else []
+
+
+def written_in(folder: Path) -> set[Path]:
+    """The pictures, films and other files of single stimuli that the run in this folder accounts for."""
+    for path in copies_of(folder, MANIFEST):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            run = json.loads(path.read_bytes())
+            names = (each["output_name"] for each in run["inputs"])
+            return {path for name in names for path in output_paths(folder, name, run["outputs"]).values()}
+    return set()
 
 
 def is_below(name: str) -> bool:

@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from attnframe.stimuli import Stimulus
 
 # Where there is no terminal to redraw, a line this often.
 _LOG_INTERVAL_S = 30
@@ -35,11 +31,8 @@ class Bar:
         self._video_s = None
         self._show(self._done)
 
-    def play(self, stimulus: Stimulus, time_s: float) -> None:
-        from attnframe.stimuli.video import nominal_duration_s
-
-        assert stimulus.path is not None
-        self._video_s = self._video_s or nominal_duration_s(stimulus.path)
+    def play(self, time_s: float, length_s: Callable[[], float]) -> None:
+        self._video_s = self._video_s or length_s()
         self._show(self._done + min(time_s / self._video_s, 0.99))
 
     def close(self) -> None:
@@ -71,7 +64,7 @@ def bar(description: str | None, total: int) -> Iterator[Bar | None]:
         shown.close()
 
 
-def report_video(stimulus: Stimulus, time_s: float) -> None:
+def report_video(time_s: float, length_s: Callable[[], float]) -> None:
     """Moves the bar within one item, where the work is done in the process that shows it."""
     if shown := _current.get():
-        shown.play(stimulus, time_s)
+        shown.play(time_s, length_s)

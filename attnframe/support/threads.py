@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import cv2
+import threadpoolctl
 
 Item = TypeVar("Item")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -21,11 +22,14 @@ def spare_cores() -> int:
 
 
 @contextmanager
-def on_one_core() -> Iterator[None]:
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(0)
+def at_most(cores: int) -> Iterator[None]:
+    """Holds OpenCV, and the BLAS and OpenMP libraries that are loaded, to so many threads."""
+    before, pools = cv2.getNumThreads(), threadpoolctl.ThreadpoolController()
+    greedy = [pool["filepath"] for pool in pools.info() if pool["num_threads"] > cores]
+    cv2.setNumThreads(min(cores, before))
     try:
-        yield
+        with pools.select(filepath=greedy).limit(limits=cores):
+            yield
     finally:
         cv2.setNumThreads(before)
 

@@ -1,6 +1,8 @@
 """Finds the weights of pretrained networks. A copy on this machine comes first, so a warm run needs no network."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from attnframe.support.errors import AttnframeError
@@ -11,8 +13,11 @@ class WeightsError(AttnframeError):
     """A network's weights cannot be had. No other network stands in for it."""
 
 
-def hub_file(repository: str, filename: str, *, advice: str = "") -> Path:
-    """A file of a model on the Hugging Face hub, downloaded on first use. `advice` ends the error if that fails."""
+def hub_file(repository: str, filename: str, *, revision: str | None = None, advice: str = "") -> Path:
+    """A file of a model on the Hugging Face hub, downloaded on first use. `advice` ends the error if that fails.
+
+    Give the commit's hash as `revision`, so that every machine gets the same weights whatever is uploaded later.
+    """
     by_hand = cache_dir() / "weights" / repository / filename
     if by_hand.is_file():
         return by_hand
@@ -22,12 +27,18 @@ def hub_file(repository: str, filename: str, *, advice: str = "") -> Path:
 
     # The variable is read on import, which the caller's program may have done already.
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    if isinstance(cached := try_to_load_from_cache(repository, filename), str):
+    if isinstance(cached := try_to_load_from_cache(repository, filename, revision=revision), str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(repository, filename))
+        return Path(hf_hub_download(repository, filename, revision=revision))
     except Exception as error:  # The client's errors have no common base, and differ between its versions.
         raise _unavailable(f"https://huggingface.co/{repository}", by_hand, error, advice) from error
+
+
+def hub_revisions(paths: Iterable[Path]) -> dict[str, str]:
+    """The revision of each model on the hub that any of these files came from."""
+    found = (re.search(r"/models--([^/]+)/snapshots/(\w+)/", path.as_posix()) for path in paths)
+    return {match[1].replace("--", "/"): match[2] for match in found if match}
 
 
 def url_file(url: str, sha256: str, *, advice: str = "") -> Path:

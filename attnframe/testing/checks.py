@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from attnframe.core.scanpath import as_scanpath
 from attnframe.core.stages import FixationExtractor, MassAssembler, Stage
 from attnframe.core.view import View
-from attnframe.engine.observer import Cast, Observer
-from attnframe.engine.provenance import Caller, Sources, fault
+from attnframe.engine.faults import call, fault
+from attnframe.engine.observer import Observer
+from attnframe.engine.reuse import declared_files
 from attnframe.engine.scene import Scene
+from attnframe.engine.stepper import Stepper
 from attnframe.pictures.canvas import encode
 from attnframe.runs.pipeline import Pipeline, load
 from attnframe.stimuli import Stimulus
@@ -45,15 +47,19 @@ def stage_problems(stage: Stage | type[Stage], images: Images = ()) -> list[str]
     except AttnframeError as error:
         return [str(error)]
     problems = []
+    # How a trace is cut into calls must not matter to a detector.
+    ticks_at_a_time = (1, 7) if stage.kind == FixationExtractor.kind else (1, 1)
     with tempfile.TemporaryDirectory() as folder:
         for stimulus in [Stimulus.of(each) for each in images] or list(_awkward_stimuli(Path(folder))):
             try:
-                first, second = (_observe(pipeline, stimulus, pieces) for pieces in (1, 7))
+                first, second = (_observe(pipeline, stimulus, ticks) for ticks in ticks_at_a_time)
             except AttnframeError as error:
                 if os.environ.get("ATTNFRAME_DEBUG"):
                     raise
                 problems.append(str(error))
                 continue
+            # Other cuts round the inhibition otherwise, so a detector is judged by its fixations alone.
+            first, second = (each[-1:] if stage.kind == FixationExtractor.kind else each for each in (first, second))
             if len(first) != len(second) or not all(map(np.array_equal, first, second)):
                 problems.append(
                     f"On {stimulus.name}, the same input and seed gave two results. Draw random numbers only from the "
@@ -73,7 +79,7 @@ def _pipeline_around(stage: Stage) -> Pipeline:
     }
     spec[stage.kind] = {"feature": stage} if stage.kind == "features" else stage
     if isinstance(stage, MassAssembler):
-        weights = Caller(stage, View((1, 1), (1, 1), 1, name="any stimulus"), Sources())(stage.feature_weights)
+        weights = call(stage, View((1, 1), (1, 1), 1, name="any stimulus"), stage.feature_weights)
         names = [*weights, *(stage.inhibition.exempt if stage.inhibition else ())]
         spec["features"] = dict.fromkeys(names, companions.Brightness())
     if isinstance(stage, FixationExtractor) and stage.refusal(spec["gaze"]):
@@ -95,11 +101,14 @@ def _awkward_stimuli(folder: Path) -> Iterator[Stimulus]:
         yield Stimulus.of(path)
 
 
-def _observe(pipeline: Pipeline, stimulus: Stimulus, pieces: int) -> list[NDArray[Any]]:
-    """All that each stage gives on a clip of two frames. `pieces` cuts the trace differently for the detector."""
+def _observe(pipeline: Pipeline, stimulus: Stimulus, ticks: int) -> list[NDArray[Any]]:
+    """All that each stage gives on a clip of two frames. It is stepped by so many ticks at a time."""
     view = pipeline.view(stimulus)
     scene = Scene(pipeline.spec, view)
-    observer = Cast(pipeline.spec, view, scene.sources, seed=0).observer(0)
+    stepper = Stepper(pipeline.spec, view, seed=0)
+    (observer,) = stepper.observers
+    for stage in pipeline.spec.stages:
+        declared_files(stage, view)
     picture = stimulus.picture()
     seen: list[NDArray[Any]] = []
     for pixels, until_s in ((picture, 0.3), (np.roll(picture, 2, axis=1), 0.6)):
@@ -107,20 +116,19 @@ def _observe(pipeline: Pipeline, stimulus: Stimulus, pieces: int) -> list[NDArra
         seen += scene.maps.values()
         for span in scene.spans(until_s):
             seen.append(span.mass.array().copy())
-            for tick in range(observer.tick, observer.tick_at(span.end_s) + 1):
-                observer.run_to(span.mass, tick)
-                if tick % pieces == 0:
-                    observer.detect()
+            for tick in range(observer.tick, observer.tick_at(span.end_s), ticks):
+                stepper.advance(span.mass, tick / observer.rate_hz)
+            stepper.advance(span.mass, span.end_s)
         observer.check_potential()
         _check_patch(pipeline.spec.potential, observer, view)
-        seen.append(np.array(observer.field.map()))
-    observer.finish(scene.time_s)
+        seen.append(observer.potential())
+    stepper.finish(scene.time_s)
     return [*seen, as_scanpath(observer.fixations)]
 
 
 def _check_patch(solver: Stage, observer: Observer, view: View, radius: int = 2) -> None:
     x, y = (round(position) for position in observer.xy)
-    values, left, top = Caller(solver, view, Sources())(observer.field.patch, *observer.xy, radius)
+    values, left, top = call(solver, view, observer.field.patch, *observer.xy, radius)
     rows, columns = values.shape
     if not (left + radius <= x < left + columns - radius and top + radius <= y < top + rows - radius):
         raise fault(solver, view, f"gave a patch that does not hold {radius} pixels on each side of ({x}, {y}).")

@@ -1,16 +1,23 @@
-"""What `attnframe train` hands to a stage that can learn its weights from human gaze."""
+"""`train`: hands human gaze to a stage that can learn its weights from it."""
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar, runtime_checkable
 
 from attnframe.datasets.dataset import Dataset
+from attnframe.support.folders import held
+from attnframe.support.layout import LOCK, STORE
 from attnframe.support.progress import bar
+from attnframe.support.store import Store
 
 Item = TypeVar("Item")
+
+SCRATCH = ".training-scratch"
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,11 @@ class Training:
     device: str = "cpu"
     bfloat16: bool = False
 
+    @property
+    def store(self) -> Store:
+        """In `scratch`: what is remembered here is not computed again after an interruption."""
+        return Store(self.scratch)
+
     def track(self, items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
         """The items, behind a progress bar."""
         with bar(description, total) as shown:
@@ -45,3 +57,23 @@ class Trainable(Protocol):
     @classmethod
     def train(cls, training: Training) -> list[str]:
         """Write weights to `training.out`, and return lines for the user."""
+
+
+@contextmanager
+def claimed(out: Path, overwrite: bool, keep_scratch: bool) -> Iterator[Path]:
+    """Holds the folder for one training, and gives its scratch folder, which stays if the training fails."""
+
+    def conflict() -> str | None:
+        return "is not empty" if any(path.name not in (SCRATCH, STORE) for path in out.glob("*")) else None
+
+    with held(out, conflict, overwrite):
+        try:
+            yield out / SCRATCH
+            if not keep_scratch:
+                shutil.rmtree(out / SCRATCH, ignore_errors=True)
+        finally:
+            # The folder holds weights and specs alone, and one that got none is not left behind.
+            with suppress(OSError):
+                (out / LOCK).unlink()
+                (out / STORE).rmdir()
+                out.rmdir()

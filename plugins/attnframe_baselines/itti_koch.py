@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import cv2
 import numpy as np
 import pydantic
 
-from attnframe import FeatureProducer, Frame, Map, blur, fit_long_side, resample
+from attnframe import FeatureProducer, Frame, Map, View, blur, fit_long_side, resample
 
 TOP_LEVEL = 8
 OUTPUT_LEVEL = 4
@@ -48,6 +49,9 @@ class IttiKoch(FeatureProducer):
             np.sum([promote_peaks(contrast(levels)) for levels in orientations], axis=0),
         )
         return np.mean([promote_peaks(values) for values in conspicuities], axis=0)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 def opponents(red: Map, green: Map, blue: Map, intensity: Map) -> tuple[Map, Map]:

@@ -39,6 +39,10 @@ class Precomputed(FeatureProducer):
         names = view.name, str(PurePosixPath(view.name).with_suffix(""))
         return sorted({self.folder / f"{name}{self.suffix}{extension}" for name in names for extension in EXTENSIONS})
 
+    def named_paths(self) -> list[Path]:
+        """Editing one map renews that stimulus's result alone."""
+        return []
+
     def compute(self, frame: Frame) -> NDArray[Any]:
         path = self._find(frame.view)
         values = _read(path)

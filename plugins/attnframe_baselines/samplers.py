@@ -1,5 +1,6 @@
 """Scanpaths from a saliency map: its peaks in turn, or draws from it."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -32,6 +33,9 @@ class WinnerTakeAll(InhibitingIntegrator):
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         return WinnerGaze(self, view, rng)
 
+    def files(self, view: View) -> list[Path]:
+        return []
+
 
 class SampleMap(InhibitingIntegrator):
     """Draws each fixation with a probability proportional to S·(1 − I), where S is the potential.
@@ -49,6 +53,9 @@ class SampleMap(InhibitingIntegrator):
 
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         return SamplingGaze(self, view, rng)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class InhibitingGaze(JumpingGaze):

@@ -1,8 +1,10 @@
 """The map of chance."""
 
+from pathlib import Path
+
 import numpy as np
 
-from attnframe import FeatureProducer, Frame, Map
+from attnframe import FeatureProducer, Frame, Map, View
 
 
 class Uniform(FeatureProducer):
@@ -12,3 +14,6 @@ class Uniform(FeatureProducer):
 
     def compute(self, frame: Frame) -> Map:
         return np.ones(frame.view.shape, np.float32)
+
+    def files(self, view: View) -> list[Path]:
+        return []

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from attnframe import Map
+from attnframe import Map, keep_loaded, torch_threads
 from attnframe_learned.backbone import Backbone, patch_grid
 from attnframe_learned.readout import Readout, thumbnail
 from attnframe_learned.weights_file import Weights
@@ -26,8 +26,8 @@ Module = TypeVar("Module", bound=nn.Module)
 def predict(rgb: NDArray[np.uint8], backbone: Path, weights: Weights, device: str) -> Map:
     """[phase, row, column]: densities that each sum to 1."""
     grid = patch_grid((rgb.shape[1], rgb.shape[0]))
-    tokens, picture = _backbone(backbone, device).tokens(rgb, grid), thumbnail(rgb, grid).to(device)
-    with torch.no_grad():
+    with torch_threads(), torch.no_grad():
+        tokens, picture = _backbone(backbone, device).tokens(rgb, grid), thumbnail(rgb, grid).to(device)
         return mean_density([readout(tokens, picture) for readout in _readouts(weights, device)])
 
 
@@ -48,7 +48,7 @@ def load_into(network: Module, weights: Weights) -> Module:
     return network
 
 
-@functools.cache
+@keep_loaded
 def _backbone(path: Path, device: str) -> Backbone:
     return Backbone(path, device)
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
-from attnframe import Dataset, Scanpath, Stimulus, Training, atomic_write
+from attnframe import Dataset, Scanpath, Stimulus, Training, code_digest, digest_of, file_digest
 from attnframe_learned.backbone import PATCHES, Backbone, patch_grid
-from attnframe_learned.priority import backbone_file
 from attnframe_learned.readout import CELLS_PER_PATCH, thumbnail
 from attnframe_learned.train_readout import Lesson, fixation_counts
+from attnframe_learned.weights_file import backbone_file
 
 # The mirrored copy is also a little smaller, so that the patches cut it in other places.
 _VERSIONS = ((PATCHES, False), (884, True))
@@ -54,24 +53,27 @@ def lessons_of(examples: list[Example], training: Training) -> list[list[Lesson]
     """
     versions = _VERSIONS if training.from_scratch else _VERSIONS[:1]
     backbone = Backbone(backbone_file(), training.device, torch.bfloat16 if training.bfloat16 else torch.float32)
+    maker = digest_of(code_digest(Backbone), file_digest(backbone_file()), training.device, training.bfloat16)
+
+    def lesson(example: Example, patches: int, mirrored: bool) -> Lesson:
+        stimulus, grid = example.stimulus, patch_grid(example.stimulus.size, patches)
+        key = digest_of(maker, stimulus.digest, patches, mirrored)
+
+        def picture() -> NDArray[np.uint8]:
+            return np.ascontiguousarray(stimulus.picture()[:, :: -1 if mirrored else 1])
+
+        def compute() -> dict[str, NDArray[np.float16]]:
+            return {"tokens": backbone.tokens(picture(), grid).half().cpu().numpy()}
+
+        def tokens() -> NDArray[np.float16]:
+            return training.store.remember(key, compute)["tokens"]
+
+        tokens()
+        cells = grid[0] * CELLS_PER_PATCH, grid[1] * CELLS_PER_PATCH
+        counts = fixation_counts(example.fixations, stimulus.size, cells)
+        return Lesson(key, tokens, thumbnail(picture(), grid).half(), counts.flip(2) if mirrored else counts, mirrored)
+
     return [
-        _lessons(example, versions, backbone, training.scratch / "tokens")
+        [lesson(example, *version) for version in versions]
         for example in training.track(examples, "Reading images", len(examples))
     ]
-
-
-def _lessons(example: Example, versions: Sequence[tuple[int, bool]], backbone: Backbone, folder: Path) -> list[Lesson]:
-    stimulus, original = example.stimulus, example.stimulus.picture()
-    lessons = []
-    for patches, mirrored in versions:
-        rgb = np.ascontiguousarray(original[:, ::-1]) if mirrored else original
-        grid = patch_grid(stimulus.size, patches)
-        path = folder / f"{stimulus.digest}-{patches}{'-mirrored' if mirrored else ''}.npy"
-        if not path.exists():
-            with atomic_write(path) as partial:
-                np.save(partial, backbone.tokens(rgb, grid).half().cpu().numpy())
-        counts = fixation_counts(
-            example.fixations, stimulus.size, (grid[0] * CELLS_PER_PATCH, grid[1] * CELLS_PER_PATCH)
-        )
-        lessons.append(Lesson(path, thumbnail(rgb, grid).half(), counts.flip(2) if mirrored else counts, mirrored))
-    return lessons

@@ -1,9 +1,13 @@
-"""The sampler's two small networks, in NumPy: where the gaze goes next, and how long it stays."""
+"""The sampler's two small networks: where the gaze goes next, and how long it stays.
+
+`jump_scores` and `rest_scores` take NumPy's arrays in a run, and batches of PyTorch's tensors in training.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,22 +39,32 @@ class Policy:
 
     def where(self, terrain: Terrain, history: History, time_s: float) -> NDArray[np.float64]:
         """The log probability of landing in each cell."""
-        context = _relu(self._layer("context", departure(terrain, history, time_s)[:, None]))
         cues = targets(terrain, history)
-        hidden = self.weights["first.weight"] @ cues
-        hidden += self._layer("first_shift", context)
-        hidden = self.weights["second.weight"] @ _relu(hidden)
-        hidden += self._layer("second_shift", context)
-        fitted = self._layer("votes", context)[:, 0] @ _relu(hidden) + 2 * cues[HALF_LOG_PRIORITY]
+        fitted = jump_scores(self.weights, departure(terrain, history, time_s), cues, _relu)
         return _log_softmax(fitted + self.focus * 2 * cues[HALF_LOG_SOFT_PRIORITY] + self.reach * cues[LOG_LENGTH])
 
     def how_long(self, terrain: Terrain, history: History) -> NDArray[np.float64]:
         """The log probability of each bin of `REST_EDGES_S`."""
-        hidden = _relu(self._layer("rest_hidden", situation(terrain, history)[:, None]))
-        return _log_softmax(self.regularity * self._layer("rest", hidden)[:, 0])
+        return _log_softmax(self.regularity * rest_scores(self.weights, situation(terrain, history), _relu))
 
-    def _layer(self, name: str, values: Values) -> Values:
-        return self.weights[f"{name}.weight"] @ values + self.weights[f"{name}.bias"][:, None]
+
+def jump_scores(weights: Mapping[str, Any], departures: Any, cues: Any, relu: Callable[[Any], Any]) -> Any:
+    """[..., cell], from departures [..., cue] and the cells' cues [..., cue, cell]."""
+    context = relu(_layer(weights, "context", departures[..., None]))
+    hidden = weights["first.weight"] @ cues
+    hidden += _layer(weights, "first_shift", context)
+    hidden = weights["second.weight"] @ relu(hidden)
+    hidden += _layer(weights, "second_shift", context)
+    return (_layer(weights, "votes", context).mT @ relu(hidden))[..., 0, :] + 2 * cues[..., HALF_LOG_PRIORITY, :]
+
+
+def rest_scores(weights: Mapping[str, Any], situations: Any, relu: Callable[[Any], Any]) -> Any:
+    """[..., bin], from situations [..., cue]."""
+    return _layer(weights, "rest", relu(_layer(weights, "rest_hidden", situations[..., None])))[..., 0]
+
+
+def _layer(weights: Mapping[str, Any], name: str, columns: Any) -> Any:
+    return weights[f"{name}.weight"] @ columns + weights[f"{name}.bias"][:, None]
 
 
 def _relu(values: Values) -> Values:

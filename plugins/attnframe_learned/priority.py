@@ -8,19 +8,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from attnframe import FeatureProducer, Frame, Map, View, hub_file
+from attnframe import FeatureProducer, Frame, Map, View
 from attnframe_learned.phases import PHASE_ONSETS_S, PHASE_SHARES
-from attnframe_learned.weights_file import PRIORITY, SHIPPED, Weights, read_weights
+from attnframe_learned.weights_file import PRIORITY, SHIPPED, Weights, backbone_file, read_weights
 
 if TYPE_CHECKING:
     from attnframe import Training
 
 # One pass of the network gives every phase, and a pipeline usually asks for them all.
 _densities: WeakKeyDictionary[Frame, dict[Weights, Map]] = WeakKeyDictionary()
-
-
-def backbone_file() -> Path:
-    return hub_file("facebook/dinov2-small", "model.safetensors")
 
 
 class LearnedPriority(FeatureProducer):

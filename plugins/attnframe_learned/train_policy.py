@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from attnframe import Scanpath, Size
-from attnframe_learned.cues import HALF_LOG_PRIORITY, History, Terrain, departure, situation, targets
+from attnframe_learned.cues import History, Terrain, departure, situation, targets
 from attnframe_learned.phases import phase_at
-from attnframe_learned.policy import REST_EDGES_S
+from attnframe_learned.policy import REST_EDGES_S, jump_scores, rest_scores
 from attnframe_learned.train_readout import warm_then_decay
 
 _RIVALS = 95
@@ -38,7 +38,7 @@ class Rests(NamedTuple):
 
 
 class PolicyNetwork(nn.Module):
-    """`Policy` in the form that can be trained."""
+    """The weights of `Policy`, and the losses that train them."""
 
     def __init__(self, jumps: Jumps, rests: Rests) -> None:
         super().__init__()
@@ -51,23 +51,15 @@ class PolicyNetwork(nn.Module):
         self.rest_hidden = nn.Linear(rests.situations.shape[1], _SECOND)
         self.rest = nn.Linear(_SECOND, len(REST_EDGES_S) - 1)
 
-    def scores(self, departures: Tensor, targets: Tensor) -> Tensor:
-        context = self.context(departures).relu()[:, None]
-        hidden = (self.first(targets) + self.first_shift(context)).relu()
-        hidden = (self.second(hidden) + self.second_shift(context)).relu()
-        return (hidden * self.votes(context)).sum(2) + 2 * targets[..., HALF_LOG_PRIORITY]
-
-    def log_rests(self, situations: Tensor) -> Tensor:
-        return self.rest(self.rest_hidden(situations).relu()).log_softmax(1)
-
     def jump_loss(self, jumps: Jumps) -> Tensor:
         """A softmax over the chosen cell and its rivals, each corrected for its odds of being drawn. This has the
         same optimum as the softmax over all cells (Ma and Collins 2018), at a seventieth of the cost."""
-        scores = self.scores(jumps.departures, jumps.targets.float()) - jumps.log_odds_drawn
-        return -scores.log_softmax(1)[:, 0].mean()
+        scores = jump_scores(dict(self.named_parameters()), jumps.departures, jumps.targets.float().mT, torch.relu)
+        return -(scores - jumps.log_odds_drawn).log_softmax(1)[:, 0].mean()
 
     def rest_loss(self, rests: Rests) -> Tensor:
-        return -self.log_rests(rests.situations).masked_fill(~rests.possible, -torch.inf).logsumexp(1).mean()
+        scores = rest_scores(dict(self.named_parameters()), rests.situations, torch.relu)
+        return -scores.log_softmax(1).masked_fill(~rests.possible, -torch.inf).logsumexp(1).mean()
 
 
 def jumps_of(terrains: Sequence[Terrain], scanpaths: Sequence[Scanpath], size: Size, rng: np.random.Generator) -> Jumps:

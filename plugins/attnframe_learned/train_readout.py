@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -24,7 +23,9 @@ _TARGET_BLUR_CELLS = 0.6
 class Lesson:
     """One picture as the readout learns from it. The tokens stay on disk, since they take 4 MB."""
 
-    tokens: Path
+    key: str
+    """Of its tokens."""
+    tokens: Callable[[], np.ndarray]
     thumbnail: Tensor
     counts: Tensor
     """[phase, row, column]: the fixations in each cell."""
@@ -32,7 +33,7 @@ class Lesson:
 
     def predicted_by(self, readout: Readout) -> Tensor:
         device = readout.project.weight.device
-        tokens = torch.from_numpy(np.load(self.tokens, mmap_mode="c")).to(device)
+        tokens = torch.from_numpy(self.tokens()).to(device)
         # Under autocast, going through float32 would double the time of a step.
         dtype = torch.bfloat16 if torch.is_autocast_enabled(device.type) else torch.float32
         return readout(tokens.to(dtype), self.thumbnail.to(device, dtype), self.mirrored)

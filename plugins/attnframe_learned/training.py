@@ -13,9 +13,8 @@ from typing import cast
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 
-from attnframe import Map, Training, UsageError, atomic_write
+from attnframe import Map, Training, UsageError, atomic_write, digest_of
 from attnframe_learned.cues import Grid, Terrain
 from attnframe_learned.ensemble import MEMBERS, load_into, mean_density, members
 from attnframe_learned.examples import Example, examples_of, lessons_of
@@ -57,26 +56,30 @@ def train(training: Training) -> list[str]:
     policy = _train_policy(examples, maps, start[SAMPLER], training)
 
     for kind, network in ((PRIORITY, ensemble), (SAMPLER, policy)):
-        arrays = {name: values.cpu().numpy() for name, values in network.state_dict().items()}
-        Weights(arrays, fitted_on).write(training.out / kind, kind)
+        Weights(_arrays(network), fitted_on).write(training.out / kind, kind)
     return [*_scores(examples, maps, before, training), *_write_specs(training)]
 
 
 def _train_member(readout: Readout, number: int, lessons: list[list[Lesson]], training: Training) -> None:
     epochs = training.epochs or EPOCHS
-    key = hashlib.sha256(repr((number, epochs, training.seed, training.bfloat16)).encode())
+    start = hashlib.sha256()
     for values in (*readout.state_dict().values(), *(versions[0].counts for versions in lessons)):
-        key.update(values.cpu().numpy().tobytes())
-    key.update(" ".join(versions[0].tokens.name for versions in lessons).encode())
-    finished = training.scratch / f"readout-{key.hexdigest()}.safetensors"
-    if not finished.exists():
+        start.update(values.cpu().numpy().tobytes())
+
+    def trained() -> dict[str, Map]:
         rng = np.random.default_rng([training.seed, number])
         torch.manual_seed(rng.integers(2**62))
         steps = fit_readout(readout, lessons, epochs, rng, _pace(training), training.bfloat16)
         list(training.track(steps, f"Training readout {number + 1} of {MEMBERS}", epochs))
-        with atomic_write(finished) as partial:
-            save_file(readout.state_dict(), partial)
-    readout.eval().load_state_dict(load_file(finished))
+        return _arrays(readout)
+
+    pictures = [each.key for versions in lessons for each in versions]
+    key = digest_of(number, epochs, training.seed, start.hexdigest(), pictures)
+    load_into(readout.eval(), Weights(training.store.remember(key, trained), frozenset()))
+
+
+def _arrays(network: torch.nn.Module) -> dict[str, Map]:
+    return {name: values.cpu().numpy() for name, values in network.state_dict().items()}
 
 
 def _train_policy(examples: list[Example], maps: list[Map], start: Weights | None, training: Training) -> PolicyNetwork:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe import WeightsError, atomic_write
+from attnframe import WeightsError, atomic_write, hub_file, keep_loaded
 
 SHIPPED = Path(__file__).parent
 PRIORITY = "priority.safetensors"
@@ -30,18 +29,22 @@ class Weights:
             partial.write_bytes(save(halves, {"kind": kind, "fitted_on": " ".join(sorted(self.fitted_on))}))
 
 
+def backbone_file() -> Path:
+    return hub_file("facebook/dinov2-small", "model.safetensors", revision="ed25f3a31f01632728cabb09d1542f84ab7b0056")
+
+
 def read_weights(path: Path, kind: str) -> Weights:
     """The same object for as long as the file stays the same. `kind` is `PRIORITY` or `SAMPLER`."""
     from safetensors import SafetensorError
 
     try:
-        return _read(path, kind, path.stat().st_mtime_ns)
+        return _read(path, kind)
     except (OSError, SafetensorError) as error:
         raise WeightsError(f"Cannot read the weights {path}: {error}. {_advice(kind)}") from error
 
 
-@functools.lru_cache(maxsize=8)
-def _read(path: Path, kind: str, modified_ns: int) -> Weights:
+@keep_loaded
+def _read(path: Path, kind: str) -> Weights:
     from safetensors import safe_open
 
     with safe_open(path, "numpy") as file:

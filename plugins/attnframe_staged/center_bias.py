@@ -1,8 +1,10 @@
 """The first stage of a viewing: orienting to the middle."""
 
+from pathlib import Path
+
 from pydantic import PositiveFloat
 
-from attnframe import FeatureProducer, Frame, Map, center_gaussian
+from attnframe import FeatureProducer, Frame, Map, View, center_gaussian
 
 
 class CenterBias(FeatureProducer):
@@ -15,3 +17,6 @@ class CenterBias(FeatureProducer):
 
     def compute(self, frame: Frame) -> Map:
         return center_gaussian(frame.view.retina, self.sigma_share)
+
+    def files(self, view: View) -> list[Path]:
+        return []

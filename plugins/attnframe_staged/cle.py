@@ -1,6 +1,7 @@
 """Constrained Lévy Exploration (Boccignone and Ferraro 2004, with the batch of candidates of 2013)."""
 
 import math
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -33,6 +34,9 @@ class Cle(JumpingIntegrator):
 
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         return CleGaze(self, view, rng)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class CleGaze(JumpingGaze):

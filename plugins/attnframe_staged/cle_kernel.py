@@ -2,10 +2,9 @@
 
 import math
 
-import numba
 import numpy as np
 
-from attnframe import Map
+from attnframe import Map, compiled
 
 # A lone sharp peak rejects almost every jump away from it.
 MAX_ATTEMPTS = 1000
@@ -17,10 +16,8 @@ Pixel = tuple[int, int]
 Saliency = tuple[Map, float, float]
 """(values, low, gain), for s = (values − low)·gain. A shift reads too few pixels to be worth scaling them all."""
 
-kernel = numba.njit(cache=True, nogil=True)
 
-
-@kernel
+@compiled
 def shift(
     saliency: Saliency,
     start: Pixel,
@@ -47,7 +44,7 @@ def shift(
     return chosen
 
 
-@kernel
+@compiled
 def _best_candidate(
     values: Map, start: Pixel, origin: tuple[float, float], candidates: int, scale_px: float, rng: np.random.Generator
 ) -> Pixel:
@@ -65,14 +62,14 @@ def _best_candidate(
     return best
 
 
-@kernel
+@compiled
 def _at(saliency: Saliency, x: int, y: int) -> float:
     """s at a pixel, with the edge repeated beyond the map."""
     values, low, gain = saliency
     return (values[min(max(y, 0), values.shape[0] - 1), min(max(x, 0), values.shape[1] - 1)] - low) * gain
 
 
-@kernel
+@compiled
 def _local_saliency(saliency: Saliency, at: Pixel) -> float:
     """w = Σ s·exp(−d²). The window is left unnormalised, as the authors' temperature assumes."""
     total = 0.0
@@ -82,7 +79,7 @@ def _local_saliency(saliency: Saliency, at: Pixel) -> float:
     return total
 
 
-@kernel
+@compiled
 def _slope(saliency: Saliency, at: Pixel, across: int, down: int, steepness: float) -> float:
     """The derivative of V = 100·exp(−τ·s) along one axis: a central difference, or one-sided at an edge."""
     x, y = at

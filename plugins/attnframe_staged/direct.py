@@ -1,5 +1,7 @@
 """The potential of models that have none."""
 
+from pathlib import Path
+
 import numpy as np
 
 from attnframe import Field, Map, Mass, Point, PotentialSolver, View
@@ -13,6 +15,9 @@ class Direct(PotentialSolver):
 
     def start(self, view: View) -> Field:
         return DirectField(view)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class DirectField(Field):

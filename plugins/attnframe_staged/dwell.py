@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import NonNegativeFloat
 
@@ -26,6 +27,9 @@ class Dwell(FixationExtractor):
 
     def start(self, view: View) -> Detector:
         return DwellDetector(self.saccade_s or 0.0)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class DwellDetector(Detector):

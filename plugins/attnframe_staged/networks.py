@@ -12,7 +12,7 @@ import numpy as np
 import pydantic
 from numpy.typing import NDArray
 
-from attnframe import FeatureProducer, Frame, WeightsError, fit_long_side, resample
+from attnframe import FeatureProducer, Frame, WeightsError, fit_long_side, resample, torch_threads
 
 if TYPE_CHECKING:
     import torch
@@ -81,13 +81,8 @@ def serial_inference() -> Iterator[None]:
     """One thread, because the last bits of a result depend on their number. Workers spread images over the cores."""
     import torch
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.inference_mode():
-            yield
-    finally:
-        torch.set_num_threads(threads)
+    with torch_threads(1), torch.inference_mode():
+        yield
 
 
 @contextmanager

@@ -11,12 +11,12 @@ import numpy as np
 import pydantic
 from numpy.typing import NDArray
 
-from attnframe import Frame, Map, View, hub_file, url_file
+from attnframe import Frame, Map, View, hub_file, keep_loaded, url_file
 from attnframe_staged import networks
 from attnframe_staged.networks import DownloadedFeature, InputSide, Score
 from attnframe_staged.regions import Region, ellipses, paint
 
-DETR = "facebook/detr-resnet-50"
+DETR, DETR_REVISION = "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 MASK_RCNN_URL = "https://download.pytorch.org/models/maskrcnn_resnet50_fpn_coco-bf2d0c1e.pth"
 MASK_RCNN_SHA256 = "bf2d0c1efbc936eeee2bc95a48e80ebc86b891f61b0106485937fc29f9315fc0"
 SMALL_OBJECT_SHARE = 0.01
@@ -42,13 +42,13 @@ class Objects(DownloadedFeature):
     def files(self, view: View) -> list[Path]:
         if self.network == "mask_rcnn":
             return [self.weights or url_file(MASK_RCNN_URL, MASK_RCNN_SHA256, advice=networks.WITH_HUB)]
-        from_hub = functools.partial(hub_file, DETR, advice=networks.WITHOUT_HUB)
+        from_hub = functools.partial(hub_file, DETR, revision=DETR_REVISION, advice=networks.WITHOUT_HUB)
         return [self.weights or from_hub("model.safetensors"), from_hub("config.json")]
 
     def compute(self, frame: Frame) -> Map:
         picture = networks.scaled_picture(frame, self.long_side_px)
         load, find = (_detr, detr_masks) if self.network == "detr" else (_mask_rcnn, mask_rcnn_masks)
-        network = load(*self.files(frame.view), device=frame.view.device)
+        network = load(*self.files(frame.view), frame.view.device)
         with networks.serial_inference():
             masks = find(network, picture, self.min_score, frame.view.device)
         return paint(by_area(masks, self.area_power), picture.shape)
@@ -77,7 +77,7 @@ def mask_rcnn_masks(network: Any, picture: NDArray[np.uint8], min_score: float, 
     return (found["masks"][found["scores"] >= min_score, 0] > 0.5).cpu().numpy()
 
 
-@functools.cache
+@keep_loaded
 def _detr(weights: Path, config: Path, device: str) -> Any:
     from safetensors.torch import load_file
     from transformers import DetrConfig, DetrForObjectDetection
@@ -96,7 +96,7 @@ def _detr(weights: Path, config: Path, device: str) -> Any:
     return networks.prepared(network, device)
 
 
-@functools.cache
+@keep_loaded
 def _mask_rcnn(weights: Path, device: str) -> Any:
     import torch
     from torchvision.models.detection import maskrcnn_resnet50_fpn

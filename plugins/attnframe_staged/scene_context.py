@@ -1,15 +1,14 @@
 """The second stage of a viewing: the parts of the image that tell what kind of scene it is."""
 
-import functools
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from attnframe import Frame, Map, View, hub_file, resample, url_file
+from attnframe import Frame, Map, View, hub_file, keep_loaded, resample, url_file
 from attnframe_staged import networks
 
-IMAGENET = "timm/resnet18.a1_in1k"
+IMAGENET, IMAGENET_REVISION = "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"
 PLACES365_URL = "http://places2.csail.mit.edu/models_places365/wideresnet18_places365.pth.tar"
 PLACES365_SHA256 = "f00745d59b9dd703863a5db3d9e28b63688397668cf73d9bffc13f1561dcb1c6"
 INPUT_SIZE = (224, 224)
@@ -30,7 +29,10 @@ class SceneContext(networks.DownloadedFeature):
     def files(self, view: View) -> list[Path]:
         if self.network == "places365":
             return [self.weights or url_file(PLACES365_URL, PLACES365_SHA256, advice=networks.WITH_HUB)]
-        return [self.weights or hub_file(IMAGENET, "model.safetensors", advice=networks.WITHOUT_HUB)]
+        return [
+            self.weights
+            or hub_file(IMAGENET, "model.safetensors", revision=IMAGENET_REVISION, advice=networks.WITHOUT_HUB)
+        ]
 
     def compute(self, frame: Frame) -> Map:
         picture = resample(frame.full, INPUT_SIZE)
@@ -46,7 +48,7 @@ class SceneContext(networks.DownloadedFeature):
             return (activation - activation.min()).cpu().numpy()
 
 
-@functools.cache
+@keep_loaded
 def resnet(kind: str, weights: Path, device: str) -> tuple[Any, Any]:
     """The convolutional layers, and the linear one that classifies their means."""
     import torch

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal
 
 from pydantic import NonNegativeFloat, field_validator
 
-from attnframe import Map, Mass, MassAssembler, Parameters
+from attnframe import Map, Mass, MassAssembler, Parameters, View
 
 
 class Period(Parameters):
@@ -61,3 +62,6 @@ class Schedule(MassAssembler):
 
     def next_change_s(self, time_s: float) -> float:
         return min((stage.from_s for stage in self.stages.values() if stage.from_s > time_s), default=math.inf)
+
+    def files(self, view: View) -> list[Path]:
+        return []

@@ -13,8 +13,7 @@ from torch import Tensor
 
 from attnframe import Field, Map, Mass, Patch, Point, View
 from attnframe_wave.green import RIM_PX, Green
-from attnframe_wave.passes import BEFORE, MASS, NOW, Pass, plane_count
-from attnframe_wave.schemes import WaveScheme
+from attnframe_wave.passes import BEFORE, MASS, NOW, Pass, Scheme, plane_count
 from attnframe_wave.wall import margin_px
 
 # A gaze that outruns this within one tick costs a second transfer.
@@ -96,7 +95,7 @@ class Batch(ABC):
 class WaveBatch(Batch):
     """Runs a scheme's passes on the whole padded grid."""
 
-    def __init__(self, scheme: WaveScheme, view: View, observers: int) -> None:
+    def __init__(self, scheme: Scheme, view: View, observers: int) -> None:
         super().__init__(view, observers)
         self._scheme = scheme
         self._free = margin_px(view) - 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import NonNegativeFloat, PositiveFloat
 
@@ -35,6 +36,9 @@ class Dispersion(FixationExtractor):
 
     def start(self, view: View) -> Detector:
         return DispersionDetector(self, view)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class DispersionDetector(Detector):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
-from attnframe import FeatureProducer, Frame, Map
+from attnframe import FeatureProducer, Frame, Map, View
 
 FLOW_INTERVAL_S = 1 / 25
 # DIS refuses some smaller pictures and crashes on others.
@@ -20,6 +22,9 @@ class BrightnessGradient(FeatureProducer):
     def compute(self, frame: Frame) -> Map:
         down, across = np.gradient(frame.grey)
         return np.sqrt(across * across + down * down)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class OpticalFlow(FeatureProducer):
@@ -36,6 +41,9 @@ class OpticalFlow(FeatureProducer):
         flow = tracker.calc(_trackable(previous), _trackable(frame), None)  # type: ignore[call-overload]
         shift_px = np.abs(flow.view(np.complex64)[:height, :width, 0])
         return shift_px * np.float32(FLOW_INTERVAL_S / (frame.time_s - previous.time_s) / width)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 def _trackable(frame: Frame) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 
 from attnframe import Field, PotentialSolver, View
 from attnframe_wave.green import Green, free_space_green, walled_green
@@ -31,6 +32,9 @@ class InstantSolver(PotentialSolver):
         from attnframe_wave.batch import InstantBatch
 
         return InstantBatch(self.green(view), view, observers).fields()
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class Poisson(InstantSolver):

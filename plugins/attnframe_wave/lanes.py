@@ -19,7 +19,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from attnframe import Map
+from attnframe import Map, compiled
 
 LANES = 16
 
@@ -27,9 +27,9 @@ Box = tuple[int, int, int, int]
 """(top, bottom, left, right), where bottom and right are excluded."""
 
 # No kernel allocates, and counting references to its arrays would cost as much as a short row.
-_compiled: Any = functools.partial(numba.njit, error_model="numpy", _nrt=False)
-kernel = _compiled(cache=True, nogil=True)
-inlined = _compiled(forceinline=True, no_cpython_wrapper=True)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+kernel: Any = functools.partial(compiled, **_OPTIONS)
+inlined: Any = numba.njit(forceinline=True, **_OPTIONS)
 intrinsic: Any = numba.extending.intrinsic
 
 

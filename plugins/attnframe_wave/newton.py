@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from pathlib import Path
 
 import numpy as np
 from pydantic import Field as Bounds
@@ -44,6 +45,9 @@ class Newton(GazeIntegrator):
 
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         return Particle(self, view, rng, dt)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class Particle(Gaze):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+from attnframe import View
 
 NOW, BEFORE = 0, 1
 """The planes of φ and φ⁻. A tick leaves φ⁺ in `BEFORE`, and the two then change places."""
@@ -26,6 +28,14 @@ class Pass(NamedTuple):
     first: Term
     second: Term
     third: Term
+
+
+class Scheme(Protocol):
+    """What a field asks of a `WaveScheme`."""
+
+    def passes(self, view: View, dt: float) -> list[Pass]: ...
+
+    def reach_px(self, time_s: float) -> float: ...
 
 
 def mass_pass(carry: float, momentum: float, coupling: float, forcing: float) -> Pass:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, model_validator
@@ -51,6 +52,9 @@ class WaveScheme(PotentialSolver):
         from attnframe_wave.batch import WaveBatch
 
         return WaveBatch(self, view, observers).fields()
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class Ex1(WaveScheme):

@@ -8,8 +8,7 @@ import numpy as np
 
 from attnframe import Field, Map, Mass, Patch, Point, View
 from attnframe_wave.lanes import LANES, aligned, whole_lanes
-from attnframe_wave.passes import plane_count
-from attnframe_wave.schemes import WaveScheme
+from attnframe_wave.passes import Scheme, plane_count
 from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, trace_gaze
 from attnframe_wave.stencil import evolve, preview
 from attnframe_wave.wall import margin_px
@@ -25,7 +24,7 @@ class WaveField(Field):
     bits, so it makes no difference when the field catches up.
     """
 
-    def __init__(self, scheme: WaveScheme, view: View) -> None:
+    def __init__(self, scheme: Scheme, view: View) -> None:
         self._scheme, self._view = scheme, view
         self._width, self._height = view.retina
         self._margin = margin_px(view)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from pydantic import NonNegativeFloat
 
-from attnframe import Map, Mass, MassAssembler
+from attnframe import Map, Mass, MassAssembler, View
 
 
 class WeightedSum(MassAssembler):
@@ -22,3 +23,6 @@ class WeightedSum(MassAssembler):
 
     def assemble(self, maps: Mapping[str, Map], time_s: float) -> Mass:
         return Mass.weighted(maps, self.weights, self.inhibition)
+
+    def files(self, view: View) -> list[Path]:
+        return []

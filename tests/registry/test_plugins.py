@@ -1,6 +1,4 @@
-import importlib
 import itertools
-import py_compile
 import subprocess
 import sys
 from importlib import metadata
@@ -8,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import attnframe
-from attnframe import FeatureProducer, Field, PotentialSolver, registry
+from attnframe import FeatureProducer, Field, PotentialSolver
+from attnframe.registry import manager
 from attnframe.testing import check_stage, companions, stage_problems
-from tests.loose_plugins import LOGGED, logged, write_feature
+from tests.loose_plugins import write_feature
 
 
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("return 1 / 0", "ZeroDivisionError: division by zero (mine.py, line 12)"),
+        ("return 1 / 0", "ZeroDivisionError: division by zero (mine.py, line 13)"),
         ("return frame.grey * np.nan", "NaN"),
         ("return frame.grey - 1", "negative"),
         ("return frame.rgb", "shape (224, 224, 3)"),
@@ -59,8 +57,8 @@ def test_a_plugin_that_cannot_load_is_named(cli, source, cause):
 
 
 def test_a_broken_installed_plugin_stops_only_the_pipelines_that_need_it(cli, monkeypatch):
-    installed = [*registry._entry_points(), metadata.EntryPoint("gone", "attnframe_gone", "attnframe")]
-    monkeypatch.setattr(registry, "_entry_points", lambda: installed)
+    installed = [*manager._entry_points(), metadata.EntryPoint("gone", "attnframe_gone", "attnframe")]
+    monkeypatch.setattr(manager, "_entry_points", lambda: installed)
     assert cli("validate", "wave").exit_code == 0
     assert "attnframe_gone failed to load" in cli("validate", "wave", "--set", "features.a.use=gone").stderr
 
@@ -105,68 +103,6 @@ def test_a_source_on_any_scale_gives_the_same_scanpaths_and_its_share(portrait, 
         np.testing.assert_array_equal(np.concatenate(other.scanpaths), np.concatenate(first.scanpaths))
     if preset == "cle-itti":
         assert first.contributions == pytest.approx({"saliency": 0.5, "red": 0.5})
-
-
-MASK = "masks/0.png"
-BESIDE = 'frame.view.path.parents[1] / "masks" / frame.view.path.name'
-READERS = {
-    "pillow": {"body": f"return np.asarray(Image.open({BESIDE}))"},
-    "opencv": {"body": 'return cv2.imread(f"masks/{frame.view.name}", 0)'},
-    "unseen": {"body": f"return cv2.imreadmulti(str({BESIDE}))[1][0][..., 0]"},
-    "on import": {"body": "return MASK", "header": f"MASK = cv2.imread({MASK!r}, 0)"},
-    "cached": {"body": f"return np.asarray(Image.open({BESIDE}))", "fields": "cached = True"},
-    "declared": {
-        "body": f"return cv2.imreadmulti({MASK!r})[1][0][..., 0]",
-        "fields": f"def files(self, view): return [{MASK!r}]",
-    },
-}
-
-
-def write_mask(column):
-    mask = np.zeros((30, 30), np.uint8)
-    mask[10:20, column : column + 5] = 255
-    Path("masks").mkdir(exist_ok=True)
-    Image.fromarray(mask).save(MASK)
-
-
-@pytest.mark.parametrize("reader", READERS)
-def test_editing_a_mask_never_returns_old_results(photos, reader):
-    write_feature(**READERS[reader])
-    sides = []
-    for column in (9, 16):
-        write_mask(column)
-        pipeline = attnframe.load("mine.yaml", plugins=["mine.py"])
-        done = attnframe.run(pipeline, photos / "0.png", "out")
-        sides.append(np.median(done.results["0.png"].scanpaths[0][:, 0]) > 64)
-    assert sides == [False, True]
-    assert attnframe.run(pipeline, photos / "0.png", "out").reused == (reader != "unseen")
-
-
-def test_editing_a_plugin_or_a_module_beside_it_never_returns_old_results(photos):
-    tables = set()
-    for channel, power in ((0, 1), (0, 4), (2, 4)):
-        Path("beside.py").write_text(f"POWER = {power}" + "\n" * power)
-        plugin = write_feature(f"return frame.rgb[..., {channel}] ** POWER", header="from beside import POWER")
-        subprocess.run(
-            [sys.executable, "-m", "attnframe", "run", *plugin, photos / "0.png", "--out", "out"], check=True
-        )
-        tables.add(Path("out/fixations.csv").read_bytes())
-    assert len(tables) == 3
-
-
-def test_a_cached_map_serves_other_pipelines_until_the_cache_is_cleared(cli, photos, monkeypatch):
-    monkeypatch.setenv("ATTNFRAME_CACHE", str(Path("cache").absolute()))
-    write_feature(LOGGED, fields="cached = True; depends_on_view = False; level: int = 0")
-    pipeline = attnframe.load("mine.yaml", plugins=["mine.py"])
-    for changes in ({}, {"retina.long_side": 50}, {"features.mine.blur_deg": 1}):
-        pipeline.with_overrides(changes).feature_maps(photos / "0.png")
-    assert logged() == ["0.png"]
-    pipeline.with_overrides({"features.mine.level": 1}).feature_maps(photos / "0.png")
-    pipeline.feature_maps(photos / "1.png")
-    assert "3 maps" in cli("cache", "info").stdout
-    cli("cache", "clear")
-    pipeline.feature_maps(photos / "0.png")
-    assert len(logged()) == 4
 
 
 def test_a_new_plugin_passes_its_own_tests_and_installs(cli, photos, monkeypatch):
@@ -238,88 +174,6 @@ def test_the_checks_catch_each_kind_of_fault():
     assert "'own'" in stage_problems(solver_that(lambda mass: mass.array() * np.nan))[0]
     assert "shape" in stage_problems(solver_that(lambda mass: mass.array()[1:]))[0]
     assert "must not change" in stage_problems(solver_that(lambda mass: np.sqrt(mass.array(), out=mass.array())))[0]
-
-
-def spot_at(column):
-    return f"spot = np.zeros((30, 30))\nspot[10:20, {column} : {column} + 5] = 1\nreturn spot"
-
-
-def looks_right(done):
-    return [np.median(result.scanpaths[0][:, 0]) > 64 for result in done.results.values()]
-
-
-@pytest.mark.parametrize(
-    ("file", "text", "header"),
-    [
-        ("column.txt", "{}", "COLUMN = int(Path('column.txt').read_text())"),
-        ("eager_helper.py", "COLUMN = {}", "from eager_helper import COLUMN"),
-    ],
-)
-def test_an_edit_within_a_session_reaches_warm_workers(photos, file, text, header):
-    write_feature(spot_at("COLUMN"), header=header)
-    for column in (9, 16):
-        Path(file).write_text(text.format(column))
-        done = attnframe.run(attnframe.load("mine.yaml", plugins=["mine.py"]), photos, "out", workers=2)
-        assert looks_right(done) == [column == 16] * 4
-
-
-def test_a_pipeline_that_was_loaded_before_an_edit_is_not_taken_for_the_edited_one(photos):
-    write_feature(spot_at("COLUMN"), header="COLUMN = int(Path('column.txt').read_text())")
-    pipelines = []
-    for column in (9, 16):
-        Path("column.txt").write_text(str(column))
-        pipelines.append(attnframe.load("mine.yaml", plugins=["mine.py"]))
-    assert [looks_right(attnframe.run(each, photos / "0.png", "out")) for each in pipelines] == [[False], [True]]
-
-
-def test_a_compiled_module_that_is_imported_late_counts(photos, monkeypatch):
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    command = ["run", *write_feature("from late import COLUMN\n" + spot_at("COLUMN")), photos / "0.png"]
-    tables = []
-    for column in (9, 16):
-        Path("late.py").write_text(f"COLUMN = {column}")
-        py_compile.compile("late.py")
-        subprocess.run([sys.executable, "-m", "attnframe", *command, "--out", "out"], check=True)
-        tables.append(Path("out/fixations.csv").read_bytes())
-    assert tables[0] != tables[1]
-
-
-def test_a_mask_that_is_added_later_counts(photos):
-    write_feature(
-        'mask = Path("masks", frame.view.name)\nreturn np.asarray(Image.open(mask)) if mask.exists() else frame.grey'
-    )
-    pipeline = attnframe.load("mine.yaml", plugins=["mine.py"])
-    attnframe.run(pipeline, photos / "0.png", "out")
-    write_mask(16)
-    assert [attnframe.run(pipeline, photos / "0.png", "out").reused for _ in range(2)] == [0, 1]
-
-
-def test_a_file_that_is_read_as_the_stage_is_made_counts(photos):
-    fields = "def model_post_init(self, _): self._column = int(Path('column.txt').read_text())"
-    write_feature(spot_at("self._column"), fields=fields)
-    for column in (9, 16):
-        Path("column.txt").write_text(str(column))
-        done = attnframe.run(attnframe.load("mine.yaml", plugins=["mine.py"]), photos / "0.png", "out")
-        assert looks_right(done) == [column == 16]
-
-
-@pytest.mark.parametrize("workers", [1, 2])
-def test_results_follow_a_module_as_it_is_edited_and_reloaded(photos, monkeypatch, workers):
-    name = f"reloaded_{workers}"
-    monkeypatch.syspath_prepend(Path.cwd())
-    write_feature(spot_at(9), file=f"{name}.py")
-    module = importlib.import_module(name)
-
-    def run():
-        return looks_right(
-            attnframe.run(attnframe.load("mine.yaml", plugins=[module.Mine]), photos, "out", workers=workers)
-        )
-
-    assert not any(run())
-    write_feature(spot_at(16), file=f"{name}.py")
-    assert not any(run())
-    importlib.reload(module)
-    assert all(run())
 
 
 def test_an_assembler_that_forgets_its_inhibition_still_gets_it(portrait):

@@ -13,7 +13,6 @@ from PIL import Image
 
 import attnframe
 from attnframe.datasets import read_fixations
-from attnframe.runs.manifest import Manifest
 from attnframe.support.tables import guard, unguard
 from tests.loose_plugins import LOGGED, logged, write_feature
 
@@ -38,10 +37,10 @@ def test_every_output(cli, photos):
     expected = attnframe.load("wave").run(photos / "0.png", observers=2)
     np.testing.assert_array_equal(np.array(rows)[:, 3:].astype(float), np.concatenate(expected.scanpaths))
     manifest = json.loads(Path("out/run.json").read_text())
-    assert (manifest["format_version"], manifest["complete"], manifest["spec"]["observers"]) == (1, True, 2)
+    assert (manifest["format_version"], manifest["complete"], manifest["spec"]["observers"]) == (2, True, 2)
     assert len(np.loadtxt("out/gaze/0.csv", delimiter=",", skiprows=1)) == 2 * 3 * 142
     picture, log_density = Image.open("out/saliency/0.png"), np.load("out/log_density/0.npy")
-    assert (picture.mode, picture.size, log_density.shape) == ("L", (128, 150), (150, 128))
+    assert (picture.mode, picture.size, log_density.shape) == ("I;16", (128, 150), (150, 128))
     assert np.exp(log_density).sum() == pytest.approx(1)
     assert len(list(attnframe.Stimulus.of("out/animation/0.mp4").frames())) == 75
     assert all(np.asarray(Image.open(f"out/{kind}/0.jpg")).std() > 20 for kind in ("scanpaths", "maps"))
@@ -218,9 +217,3 @@ def test_not_even_overwrite_takes_over_the_folders_of_a_data_set(cli, photos):
     maps = contents("study/maps")
     assert cli(*command).exit_code == 0
     assert (contents("study/maps"), table("study/earlier/1")) == (maps, b"precious")
-
-
-def test_a_folder_of_format_1_is_known_as_ours():
-    manifest = Manifest.read(Path(__file__).with_name("run-format-1.json"))
-    assert (manifest.format_version, manifest.inputs[0].name) == (1, "photo.jpg")
-    assert attnframe.load(manifest.spec).spec.potential.drag == 100

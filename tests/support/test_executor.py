@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import attnframe
-from attnframe.support.threads import on_one_core
+from attnframe.support.threads import at_most
 from tests.loose_plugins import write_feature
 
 
@@ -65,7 +65,7 @@ def test_a_stimulus_gives_the_same_scanpaths_alone_and_anywhere_in_a_folder(phot
 def test_threads_within_one_stimulus_change_nothing(portrait):
     pipeline = attnframe.load("wave").with_overrides({"retina.size": [512, 400], "duration_s": 1, "observers": 3})
     threaded = pipeline.run(portrait)
-    with on_one_core():
+    with at_most(1):
         assert list(pipeline.run(portrait).rows()) == list(threaded.rows())
 
 

@@ -17,7 +17,7 @@ from attnframe.evaluation.selection import select_metrics
 from attnframe.evaluation.tables import TABLES, Tabulator
 from attnframe.registry import Plugin, Registry
 from attnframe.report.page import write_report
-from attnframe.runs.manifest import FORMAT_VERSION, package_versions
+from attnframe.runs.manifest import FORMAT_VERSION
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.run import run
 from attnframe.support.devices import check_device
@@ -25,6 +25,7 @@ from attnframe.support.errors import UsageError
 from attnframe.support.executor import Executor
 from attnframe.support.files import file_digest
 from attnframe.support.layout import default_folder
+from attnframe.support.libraries import library_versions
 from attnframe.support.limits import MAX_OBSERVERS
 from attnframe.support.tables import write_csv
 from attnframe.workflows.compare import folder as folders
@@ -181,5 +182,5 @@ def _record(comparison: Comparison, scope: folders.Scope, contest: Contest) -> d
         "stimuli": comparison.stimuli,
         "notes": comparison.notes,
         "failures": comparison.failures,
-        "versions": package_versions(),
+        "versions": library_versions(),
     }

@@ -6,14 +6,14 @@ import filecmp
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from attnframe.evaluation.tables import TABLES
-from attnframe.runs.folder import held, keep_earlier
 from attnframe.support.files import atomic_write
-from attnframe.support.layout import EARLIER, STORE
+from attnframe.support.folders import held, is_same, keep_earlier
+from attnframe.support.layout import EARLIER, STORE, copies_of
 from attnframe.workflows.compare.simulations import RUNS
 
 REPORT = "report.html"
@@ -26,11 +26,14 @@ Scope = dict[str, Any]
 
 def conflict(folder: Path, scope: Scope) -> str | None:
     """Why this comparison cannot carry on in the folder."""
-    try:
-        earlier = dict(json.loads((folder / RECORD).read_bytes())["scope"])
-    except (OSError, ValueError, LookupError, TypeError):
+    if (record := _read_scope(folder)) is None:
         foreign = [name for name in (*FILES, RUNS) if (folder / name).exists()]
         return f"already holds {' and '.join(foreign)}, from elsewhere" if foreign else None
+    earlier, lay_at = record
+    location = earlier.get("location")
+    if location != scope["location"] and is_same(scope["location"], folder.resolve(), location, lay_at):
+        # A study goes by the name of its folder, which may be the one that has moved.
+        earlier |= {key: scope[key] for key in ("location", "dataset")}
     changes = [f"its {key} is {earlier.get(key)}" for key, value in scope.items() if earlier.get(key) != value]
     return f"holds a different comparison: {'; '.join(changes)}" if changes else None
 
@@ -39,14 +42,27 @@ def conflict(folder: Path, scope: Scope) -> str | None:
 def claimed(folder: Path, scope: Scope, overwrite: bool) -> Iterator[None]:
     """Holds the folder for a comparison. The earlier report and tables stay until `publish`."""
     with held(folder, lambda: conflict(folder, scope), overwrite):
-        if not (folder / RECORD).exists() and not conflict(folder, scope):
-            write_record(folder, {"scope": scope})
+        place = {"scope": scope, "folder": str(folder.resolve())}
+        if not conflict(folder, scope):
+            write_record(folder / STORE, place)
+            if not (folder / RECORD).exists():
+                write_record(folder, {"scope": scope})
         yield
+        write_record(folder / STORE, place)
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
     with atomic_write(folder / RECORD) as partial:
         partial.write_text(json.dumps(record, indent=1, default=str) + "\n", encoding="utf-8")
+
+
+def _read_scope(folder: Path) -> tuple[Scope, str | None] | None:
+    """The folder's scope and where it lay, from the copy that users do not see, or else from the record."""
+    for path in reversed(copies_of(folder, RECORD)):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            record = json.loads(path.read_bytes())
+            return dict(record["scope"]), record.get("folder")
+    return None
 
 
 def staging_area(folder: Path) -> Path:

@@ -9,17 +9,20 @@ from pathlib import Path
 from attnframe.runs.manifest import Manifest
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.run import Run
+from attnframe.spec.keys import with_leaves
 from attnframe.stimuli import Stimulus
 from attnframe.support.errors import UsageError
 from attnframe.support.files import digest_of
-from attnframe.support.layout import MANIFEST, folder_name
+from attnframe.support.folders import seen_from
+from attnframe.support.layout import folder_name
 
 RUNS = "runs"
 
 
 def run_folder(out: Path, label: str, pipeline: Pipeline, *settings: object) -> Path:
     """Named by what it simulates, so that a changed model never replaces an earlier one and a renamed one is found."""
-    key = digest_of(pipeline.to_dict(), settings)[:10]
+    spec = {key: value for key, value in pipeline.to_dict().items() if key not in ("fit", "fitted_pictures")}
+    key = digest_of(with_leaves(spec, functools.partial(seen_from, out)), settings)[:10]
     return min((out / RUNS).glob(f"*-{key}"), default=out / RUNS / f"{folder_name(label)}-{key}")
 
 
@@ -27,7 +30,7 @@ def simulate(
     run: Callable[..., Run], pipeline: Pipeline, folder: Path, wanted: Sequence[str], stimuli: Sequence[Stimulus]
 ) -> Run:
     """Runs the `wanted` ones of the stimuli. Those that the folder holds from an earlier comparison stay in it."""
-    earlier = Manifest.read(folder / MANIFEST)
+    earlier = Manifest.read(folder)
     names = {*wanted, *(each.name for each in (earlier.inputs if earlier else ()))}
     start = functools.partial(run, pipeline, [each for each in stimuli if each.name in names], folder)
     try:

@@ -78,7 +78,7 @@ def fit(
 
     with contextlib.nullcontext(executor) if executor else Executor() as workers:
         judge = Judge(samples.training, rules, measure, workers)
-        identity = digest_of(judge.key(start), repr(ranges), repr(objective), trials)
+        identity = digest_of(judge.identity(start), repr(ranges), repr(objective), trials)
         file = SpecFile(Path(out), identity, overwrite) if out else None
 
         search = Search(start, ranges, judge, objective, seed)

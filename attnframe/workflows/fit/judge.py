@@ -10,10 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from attnframe import evaluation, metrics
-from attnframe.core.stages import Stage
 from attnframe.datasets.dataset import Viewing
-from attnframe.engine.provenance import Sources, stage_key
-from attnframe.engine.records import Record
+from attnframe.engine.reuse import SpecKey
 from attnframe.evaluation import GroundTruth, Protocol
 from attnframe.evaluation.references import Elsewhere, borrow, pool
 from attnframe.metrics.kinds import MapMetric, Metric
@@ -21,6 +19,7 @@ from attnframe.runs.pipeline import Pipeline
 from attnframe.support.code_identity import code_digest
 from attnframe.support.executor import Executor
 from attnframe.support.files import digest_of, file_digest
+from attnframe.support.store import Store
 from attnframe.workflows.fit.objective import Measures, Table
 
 EVERY = slice(None)
@@ -39,10 +38,9 @@ class Rules:
     seed: int
     device: str
 
-    def measure(self, pipeline: Pipeline, case: Case) -> tuple[list[float], Sources]:
+    def measure(self, pipeline: Pipeline, case: Case) -> list[float]:
         result = pipeline.run(case[0].stimulus, seed=self.seed, device=self.device)
-        score = functools.partial(evaluation.score_result, case[0], result, pipeline)
-        return self._row(score, pipeline, case), result.sources
+        return self._row(functools.partial(evaluation.score_result, case[0], result, pipeline), pipeline, case)
 
     def measure_humans(self, pipeline: Pipeline, case: Case) -> list[float]:
         return self._row(functools.partial(evaluation.score_scanpaths, case[0], None), pipeline, case)
@@ -70,11 +68,10 @@ class Judge:
         elsewhere = _elsewhere(viewings, rules) if isinstance(metric, MapMetric) else [None] * len(viewings)
         self._cases: list[Case] = list(zip(viewings, elsewhere, strict=True))
         self._key = digest_of(repr(rules), _scoring_code(metric), list(map(_viewing_key, viewings)))
-        self._stage_keys: dict[tuple[type, str], str] = {}
 
-    def key(self, pipeline: Pipeline) -> str:
-        stages = [self._stage_key(pipeline, stage) for stage in pipeline.spec.stages]
-        return digest_of(self._key, pipeline.to_dict(), pipeline.registry.versions(), stages)
+    def identity(self, pipeline: Pipeline) -> str:
+        """Tells one fit from another, also where its trials cannot be stored."""
+        return digest_of(self._key, self._simulations_key(pipeline, self.viewings) or pipeline.to_dict())
 
     def humans(self, pipeline: Pipeline) -> Table:
         """The human row, scored with that pipeline's plugins."""
@@ -82,25 +79,21 @@ class Judge:
 
     def measure(self, pipeline: Pipeline, part: slice = EVERY, description: str | None = None) -> Table:
         pipeline = pipeline.with_overrides({"observers": self._rules.observers, "fitted_on": None})
-        key = digest_of(self.key(pipeline), part.indices(len(self._cases)))
+        simulations = self._simulations_key(pipeline, self.viewings[part])
+        measure = functools.partial(self._rules.measure, pipeline)
 
-        def compute(sources: Sources) -> dict[str, Table]:
-            rows = []
-            measure = functools.partial(self._rules.measure, pipeline)
-            for row, read in self._executor.map(measure, self._cases[part], description):
-                rows.append(row)
-                sources.include(read)
-            return {"table": np.array(rows)}
+        def compute() -> dict[str, Table]:
+            return {"table": np.array(list(self._executor.map(measure, self._cases[part], description)))}
 
-        return Record.cached("fits", key, compute).arrays["table"]
+        return Store.cache("fits").remember(simulations and digest_of(self._key, simulations), compute)["table"]
 
-    def _stage_key(self, pipeline: Pipeline, stage: Stage) -> str:
-        """Hashing a stage's weights for every stimulus is slow, so it is done once for the stages that stay."""
-        name = type(stage), repr(stage)
-        if name not in self._stage_keys:
-            views = (pipeline.view(viewing.stimulus, self._rules.device) for viewing in self.viewings)
-            self._stage_keys[name] = digest_of([stage_key(stage, view) for view in views])
-        return self._stage_keys[name]
+    def _simulations_key(self, pipeline: Pipeline, viewings: Sequence[Viewing]) -> str | None:
+        spec_key, rules = SpecKey.of(pipeline.spec), self._rules
+        keys = [
+            spec_key.on(pipeline.spec, each.stimulus, pipeline.view(each.stimulus, rules.device), rules.seed)
+            for each in viewings
+        ]
+        return digest_of(keys) if all(keys) else None
 
 
 def _elsewhere(viewings: Sequence[Viewing], rules: Rules) -> Sequence[Elsewhere | None]:
@@ -112,7 +105,7 @@ def _elsewhere(viewings: Sequence[Viewing], rules: Rules) -> Sequence[Elsewhere 
 
 def _viewing_key(viewing: Viewing) -> str:
     trials = [(trial.observer, trial.trial, trial.scanpath.tolist()) for trial in viewing.trials]
-    return digest_of(repr(viewing.stimulus), viewing.stimulus.digest, trials)
+    return digest_of(viewing.stimulus.name, viewing.stimulus.digest, trials)
 
 
 def _scoring_code(metric: Metric) -> str:

@@ -6,7 +6,7 @@ from scipy import stats
 from attnframe import Field, View, blur, center_gaussian, resample
 from attnframe_learned.cues import Grid, History, Terrain, departure, targets
 from attnframe_learned.ensemble import load_into
-from attnframe_learned.policy import Policy
+from attnframe_learned.policy import Policy, jump_scores, rest_scores
 from attnframe_learned.sampler import LearnedSampler
 from attnframe_learned.train_policy import PolicyNetwork, fit_policy, jumps_of, rests_of
 from attnframe_learned.weights_file import SAMPLER, SHIPPED, read_weights
@@ -99,10 +99,11 @@ def test_numpy_runs_the_network_that_torch_trains():
     network, history = load_into(PolicyNetwork(jumps, rests), weights), History()
     for x, y, onset_s, _ in SCANPATH:
         history.add(terrain.grid.point(x, y, SIZE), onset_s)
-    inputs = departure(terrain, history, 1.3), targets(terrain, history).T
+    inputs = departure(terrain, history, 1.3), targets(terrain, history)
     with torch.no_grad():
-        where = network.scores(*(torch.from_numpy(each)[None] for each in inputs))[0].log_softmax(0)
-        how_long = network.log_rests(rests.situations[-1:])[0]
+        batch = (torch.from_numpy(each)[None] for each in inputs)
+        where = jump_scores(network.state_dict(), *batch, torch.relu)[0].log_softmax(0)
+        how_long = rest_scores(network.state_dict(), rests.situations[-1:], torch.relu)[0].log_softmax(0)
     np.testing.assert_allclose(Policy(weights.arrays).where(terrain, history, 1.3), where, atol=1e-3)
     np.testing.assert_allclose(Policy(weights.arrays).how_long(terrain, history), how_long, atol=1e-3)
 

@@ -11,7 +11,7 @@ from attnframe_staged import networks, objects
 from attnframe_staged.faces import Faces
 from attnframe_staged.objects import Objects
 from attnframe_staged.regions import paint
-from attnframe_staged.scene_context import SceneContext, resnet
+from attnframe_staged.scene_context import SceneContext
 from attnframe_staged.text import Text
 from tests.plugins.staged.support import frame_of, peak_of
 
@@ -82,19 +82,12 @@ def test_maps_do_not_depend_on_the_number_of_threads(photo, feature):
     assert maps[0].tobytes() == maps[1].tobytes()
 
 
-def test_places365_knows_a_desert(data, places365):
-    weights, classes = places365
-    desert = np.asarray(Image.open(data / "siena12/STIMULI/desert.jpg"))
-    body, classifier = resnet("places365", weights, "cpu")
-    with networks.serial_inference():
-        scores = classifier(body(networks.as_batch(attnframe.resample(desert, (224, 224)), "cpu")).mean((2, 3)))
-    assert classes[scores.argmax()].startswith("/d/desert")
-
-    feature = SceneContext(network="places365", weights=weights)
-    values = feature.compute(frame_of(desert))
+def test_places365_is_the_wide_network(photo, places365):
+    feature = SceneContext(network="places365", weights=places365)
+    values = feature.compute(frame_of(photo))
     # The narrow network, which loads the same weights, would give 7 x 7.
     assert values.shape == (14, 14)
-    assert np.array_equal(values, feature.compute(frame_of(desert)))
+    assert np.array_equal(values, feature.compute(frame_of(photo)))
 
 
 @pytest.fixture(scope="module")
@@ -119,14 +112,14 @@ def test_mask_rcnn_loads_as_torchvision_loads_it(photo, untrained_mask_rcnn):
     reference, path = untrained_mask_rcnn
     batch = networks.as_batch(cv2.resize(photo, (64, 64)), "cpu")
     with networks.serial_inference():
-        ours, theirs = (each.backbone(batch)["0"] for each in (objects._mask_rcnn(path, device="cpu"), reference))
+        ours, theirs = (each.backbone(batch)["0"] for each in (objects._mask_rcnn(path, "cpu"), reference))
     assert (ours - theirs).abs().max() < 1e-4 * theirs.abs().max()
 
 
 def test_the_papers_preset_runs_on_local_weights(portrait, places365, untrained_mask_rcnn):
     pipeline = attnframe.load("staged-paper").with_overrides(
         {
-            "features.context.weights": str(places365[0]),
+            "features.context.weights": str(places365),
             "features.objects": {"weights": str(untrained_mask_rcnn[1]), "long_side_px": 96},
         }
     )

@@ -15,6 +15,7 @@ from scipy import stats
 import attnframe
 from attnframe import InputError, PluginError, UsageError, metrics
 from attnframe.evaluation import score_result
+from attnframe.support.threads import at_most
 from tests.datasets.studies import make_study
 from tests.evaluation.support import IMAGES, SIZE, compare, gaze_rows, spotted_study, stimulus_scores, write_table
 
@@ -59,7 +60,10 @@ def test_the_tables_agree_with_each_other_and_with_the_plain_functions(study):
     assert comparison.mean("slow", "scanmatch") == pytest.approx(slow["value"].mean())
     difference = comparison.differences.filter(model="slow", versus="paper", metric="scanmatch").row(0, named=True)
     assert difference["sd"] == pytest.approx((slow["value"] - paper["value"]).std())
-    assert stimulus_scores(comparison, "slow", "nss")["value"][0] == score_result(first, result, metrics=["nss"])["nss"]
+    # On as many threads as the comparison had, since BLAS sums in another order on more.
+    with at_most(1):
+        nss = score_result(first, result, metrics=["nss"])["nss"]
+    assert stimulus_scores(comparison, "slow", "nss")["value"][0] == nss
     assert_frame_equal(pl.read_csv(comparison.folder / "time_course.csv"), comparison.time_course)
 
 

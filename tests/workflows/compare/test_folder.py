@@ -16,6 +16,9 @@ from attnframe import FeatureProducer, hookimpl
 class Ramp(FeatureProducer):
     name = "ramp"
 
+    def files(self, view):
+        return []
+
     def compute(self, frame):
         return np.linspace([0], [1], 8).T
 
@@ -78,7 +81,7 @@ def test_leaving_out_fitted_stimuli_loses_no_earlier_simulation(study):
 
 @pytest.mark.parametrize(
     ("change", "reused"),
-    [({"protocol": "wave-paper"}, 3), ({"split": "train"}, 3), ({"dataset": "elsewhere/study"}, 0)],
+    [({"protocol": "wave-paper"}, 3), ({"split": "train"}, 3), ({"dataset": "elsewhere/study"}, 3)],
     ids=["protocol", "split", "dataset"],
 )
 def test_a_different_comparison_needs_overwrite(study, change, reused):

@@ -23,6 +23,9 @@ class Spot(FeatureProducer):
     breaks_above: float = 9.0
     shift: Path | None = None
 
+    def files(self, view):
+        return []
+
     def compute(self, frame):
         with open(os.environ["ATTNFRAME_TEST_CALLS"], "a") as calls:
             calls.write(".")
