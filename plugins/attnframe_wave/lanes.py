@@ -26,10 +26,8 @@ LANES = 16
 Box = tuple[int, int, int, int]
 """(top, bottom, left, right), where bottom and right are excluded."""
 
-# No kernel allocates, and counting references to its arrays would cost as much as a short row.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-kernel: Any = functools.partial(compiled, **_OPTIONS)
-inlined: Any = numba.njit(forceinline=True, **_OPTIONS)
+kernel: Any = functools.partial(compiled, error_model="numpy")
+inlined: Any = numba.njit(forceinline=True, error_model="numpy")
 intrinsic: Any = numba.extending.intrinsic
 
 

@@ -60,56 +60,59 @@ def evolve(
                 first = max(front - lag, top - cone, origin - reach)
                 last = min(front - lag + band_rows, bottom + cone, origin + height + reach)
                 start, stop = max(left - cone, origin - reach) & -LANES, min(right + cone, origin + width + reach)
-                terms = passes[index]
-                target = state[_plane(terms[0], swap)]
-                _weigh(target, state, terms, swap, (first, last, start, stop))
-                if terms[7] == MASS:
+                _weigh(state, passes, index, swap, (first, last, start, stop))
+                target = _plane(passes[index, 0], swap)
+                if passes[index, 7] == MASS:
                     band = max(first - origin, 0), min(last - origin, height)
                     columns = max(start - origin, 0), min(stop - origin, width)
-                    _add_mass(target, state[-1], mass, terms[8], profiles[tick], blend, band + columns)
+                    _add_mass(state, target, mass, passes[index, 8], profiles, tick, blend, band + columns)
                 # Whole lanes overshoot the reach, and may cross the wall.
                 if reach + LANES > margin:
                     for row in range(first, last):
-                        target[row, origin - margin] = target[row, origin + width - 1 + margin] = 0
+                        state[target, row, origin - margin] = state[target, row, origin + width - 1 + margin] = 0
 
 
 @inlined
-def _weigh(target: Map, state: Map, terms: Map, swap: int, box: Box) -> None:
-    """A pass, without the mass."""
-    around, around_weight = state[_plane(terms[1], swap)], splat(terms[2])
-    first, first_weight = state[_plane(terms[3], swap)], splat(terms[4])
-    second, second_weight = state[_plane(terms[5], swap)], splat(terms[6])
-    third, third_weight = state[_plane(terms[7], swap)], splat(terms[8])
-    has_third = terms[7] != MASS
+def _weigh(state: Map, passes: Map, index: int, swap: int, box: Box) -> None:
+    """A pass, without the mass. Planes are offsets, since counting references to views costs as much as a row."""
+    _, rows, stride = state.shape
+    target = _plane(passes[index, 0], swap) * rows * stride
+    around, around_weight = _plane(passes[index, 1], swap) * rows * stride, splat(passes[index, 2])
+    first, first_weight = _plane(passes[index, 3], swap) * rows * stride, splat(passes[index, 4])
+    second, second_weight = _plane(passes[index, 5], swap) * rows * stride, splat(passes[index, 6])
+    third, third_weight = _plane(passes[index, 7], swap) * rows * stride, splat(passes[index, 8])
+    has_third = passes[index, 7] != MASS
     top, bottom, left, right = box
-    stride = target.shape[1]
     for row in range(top, bottom):
         cell = row * stride + left
-        behind, here = load(around, cell - LANES), load(around, cell)
+        behind, here = load(state, around + cell - LANES), load(state, around + cell)
         while cell < row * stride + right:
-            ahead = load(around, cell + LANES)
-            neighbours = beside(behind, here, ahead) + (load(around, cell - stride) + load(around, cell + stride))
-            value = fma(second_weight, load(second, cell), fma(first_weight, load(first, cell), splat(FLUSH)))
+            ahead = load(state, around + cell + LANES)
+            above_and_below = load(state, around + cell - stride) + load(state, around + cell + stride)
+            value = fma(first_weight, load(state, first + cell), splat(FLUSH))
+            value = fma(second_weight, load(state, second + cell), value)
             if has_third:
-                value = fma(third_weight, load(third, cell), value)
-            store(target, cell, fma(around_weight, neighbours, value) - splat(FLUSH))
+                value = fma(third_weight, load(state, third + cell), value)
+            value = fma(around_weight, beside(behind, here, ahead) + above_and_below, value)
+            store(state, target + cell, value - splat(FLUSH))
             behind, here, cell = here, ahead, cell + LANES
 
 
 @inlined
-def _add_mass(target: Map, open_shares: Map, mass: Map, weight: float, gaze: Map, blend: float, box: Box) -> None:
+def _add_mass(state: Map, target: int, mass: Map, weight: float, gazes: Map, tick: int, blend: float, box: Box) -> None:
     """Moves 1 − I on by a tick, and adds the mass that it leaves. This box is in retina pixels."""
-    rows, stride = target.shape
+    planes, rows, stride = state.shape
     origin = (rows - mass.shape[1]) // 2
+    sums, shares, across = target * rows * stride, (planes - 1) * rows * stride, tick * 2 * gazes.shape[2]
     top, bottom, left, right = box
     for y in range(top, bottom):
-        x, down = left, gaze[1, np.uintp(y)]
+        x, down = left, gazes[np.uintp(tick), 1, np.uintp(y)]
         while x < right:
             cell = (origin + y) * stride + origin + x
-            open_share = inhibit(load(open_shares, cell), load(gaze, x), down, blend)
-            store(open_shares, cell, open_share)
+            open_share = inhibit(load(state, shares + cell), load(gazes, across + x), down, blend)
+            store(state, shares + cell, open_share)
             source = inhibited_mass(mass, y * mass.shape[2] + x, open_share)
-            store(target, cell, fma(splat(weight), source, load(target, cell)))
+            store(state, sums + cell, fma(splat(weight), source, load(state, sums + cell)))
             x += LANES
 
 
