@@ -1,8 +1,9 @@
 # `make demo` and `make test` each create .venv and install what they need.
 PYTHON ?= python3
 BIN := .venv/bin
+IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: demo test test-quick lint generated benchmark
+.PHONY: demo test test-quick lint generated benchmark recent-python
 
 demo: .venv/installed
 	$(BIN)/attnframe demo
@@ -27,12 +28,16 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
+	@$(PYTHON) -c '$(IS_RECENT)' || { echo "attnframe needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/python
+recent-python: | $(BIN)/python
+	@$(BIN)/python -c '$(IS_RECENT)' || { echo ".venv was made by a Python older than 3.11. Delete it and name a newer one: rm -r .venv && make PYTHON=python3.12"; exit 1; }
+
+.venv/installed: pyproject.toml | recent-python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/python
+.venv/installed-dev: pyproject.toml | recent-python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/installed

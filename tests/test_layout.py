@@ -1,4 +1,7 @@
 import re
+import shutil
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -24,3 +27,13 @@ def test_every_package_is_shipped():
     files = [*ROOT.glob("attnframe/**/*.py"), *ROOT.glob("plugins/**/*.py")]
     found = {".".join(path.parent.relative_to(ROOT).parts).removeprefix("plugins.") for path in files}
     assert set(shipped) == found | {"attnframe.pipelines", "attnframe.cli.templates"}
+
+
+def test_make_refuses_an_environment_of_an_old_python():
+    (python := Path(".venv/bin/python")).parent.mkdir(parents=True)
+    python.write_text(f'#!/bin/sh\nexec {sys.executable} -c "import sys; sys.version_info = (3, 9); $2"\n')
+    python.chmod(0o755)
+    shutil.copy(ROOT / "pyproject.toml", ".")
+    Path(".venv/installed").touch()
+    made = subprocess.run(["make", "-f", ROOT / "Makefile", "demo"], capture_output=True, text=True)
+    assert (made.returncode, "rm -r .venv" in made.stdout) == (2, True)

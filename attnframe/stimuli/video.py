@@ -53,12 +53,12 @@ def read_frames(path: Path) -> Iterator[tuple[Pixels, float]]:
     check_whole(path)
     with opened(path) as (container, stream):
         interval_s = float(1 / stream.guessed_rate) if stream.guessed_rate else DEFAULT_INTERVAL_S
-        first_s, time_s, damaged = None, -1.0, deque[bool](maxlen=_LAST_FRAMES)
+        first_s, time_s, damaged = None, -math.inf, deque[bool](maxlen=_LAST_FRAMES)
         for frame in _decoded(container, stream):
             stamp_s = _stamp_s(frame, stream)
             first_s = stamp_s if first_s is None else first_s
-            # Some containers give the last frames, or all of them, no timestamp.
-            time_s = stamp_s - first_s if stamp_s - first_s > time_s else time_s + interval_s
+            # A frame may have no timestamp, or the one before's and a tick, which would pass for violent motion.
+            time_s = stamp_s - first_s if stamp_s - first_s > time_s + interval_s / 50 else time_s + interval_s
             damaged.append(frame.is_corrupt)
             yield _shown(converter.reformat(frame, format="rgb24", threads=1), frame.rotation, size), time_s
     if any(damaged):
@@ -66,17 +66,22 @@ def read_frames(path: Path) -> Iterator[tuple[Pixels, float]]:
 
 
 def read_frame_at(path: Path, time_s: float) -> Pixels:
-    """The frame near that time."""
+    """The first frame from that time on, or else the last."""
     size = video_size(path)
     check_whole(path)
     with opened(path) as (container, stream):
         frame = next(_decoded(container, stream))
-        if time_s > 0 and frame.pts is not None and stream.time_base:
-            wanted_s = _stamp_s(frame, stream) + time_s
-            container.seek(int(wanted_s / stream.time_base), stream=stream)
+        first_s = _stamp_s(frame, stream)
+        # A stream without an index goes on from the key frame after the place that is sought.
+        for lead_s in (0, 5, time_s) if time_s > 0 and stream.time_base else ():
+            container.seek(int((first_s + time_s - min(lead_s, time_s)) / (stream.time_base or 1)), stream=stream)
+            passed = 0
             for frame in _decoded(container, stream):
-                if _stamp_s(frame, stream) >= wanted_s:
+                if _stamp_s(frame, stream) >= first_s + time_s:
                     break
+                passed += 1
+            if passed:
+                break
         return _shown(frame.reformat(format="rgb24"), frame.rotation, size)
 
 
@@ -108,7 +113,7 @@ def _size(path: Path, stamp: tuple[int, ...]) -> Size:
 
 def _stamp_s(frame: VideoFrame, stream: VideoStream) -> float:
     # AVI stores no times of showing, and FFmpeg's guess at them is out of order where frames are.
-    tick = frame.dts if stream.container.format.name == "avi" else frame.pts
+    tick = frame.dts if stream.container.format.name == "avi" else frame.best_effort_timestamp
     return float((tick or 0) * (stream.time_base or 0))
 
 

@@ -70,7 +70,8 @@ class Executor:
         """`function` of each item, in order. `crashed` gives the value for an item that kills its worker."""
         items = list(items)
         alone = not self.scheduler and ((len(items) <= 1 and not self._pool) or self.workers == 1)
-        share = 1 if self._workers == 1 else threads.spare_cores()
+        # One item needs no count of the cores, which is slow to get: OpenCV has its own.
+        share = 1 if self._workers == 1 or len(items) > 1 else threads.spare_cores()
         with progress.bar(description, len(items)) as bar, threads.at_most(share) if alone else nullcontext():
             for value in map(function, items) if alone else self._spread(function, items, crashed):
                 if bar:

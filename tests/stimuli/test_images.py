@@ -1,3 +1,5 @@
+from pathlib import PureWindowsPath
+
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
@@ -5,6 +7,7 @@ from PIL import Image, ImageCms
 import attnframe
 from attnframe import InputError, Stimulus, UsageError
 from attnframe.stimuli import find_stimuli
+from attnframe.stimuli.discovery import names_below_shared_folder
 
 RGB = np.random.default_rng(0).integers(0, 256, (30, 40, 3), dtype=np.uint8)
 GREY = RGB[..., 0]
@@ -122,3 +125,50 @@ def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
     assert [each.name for each in find_stimuli([tmp_path / "a", tmp_path / "b"])] == ["a/1.jpg", "b/1.jpg"]
     with pytest.raises(UsageError, match="does not exist"):
         find_stimuli([tmp_path / "c"])
+
+
+@pytest.mark.parametrize("name", ["turned.jpg", "turned.tif", "16.png", "floats.tif", "palette.gif", "clear.png"])
+def test_a_pillow_image_is_seen_as_its_file_is(name):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    arrays = {"16": GREY.astype(np.uint16) * 200, "floats": GREY / np.float32(255), "clear": np.dstack([RGB, GREY])}
+    Image.fromarray(arrays.get(name.partition(".")[0], RGB)).save(name, **({"exif": exif} if "turned" in name else {}))
+    with Image.open(name) as image:
+        for _ in range(2):
+            np.testing.assert_array_equal(Stimulus.of(image).picture(), Stimulus.of(name).picture())
+
+
+@pytest.mark.slow
+def test_a_tensor_that_needs_gradients_or_is_bfloat16_is_read():
+    import torch
+
+    tensor = torch.tensor(RGB / 255, requires_grad=True)
+    assert (Stimulus.of(tensor * 1).picture() == RGB).all()
+    np.testing.assert_allclose(Stimulus.of(tensor.bfloat16()).picture(), RGB.astype(int), atol=1)
+    live = attnframe.load("wave").start(size=(40, 30))
+    assert live.step(tensor, time_s=0, maps={"details": tensor[..., 0].bfloat16()}).time_s == 0
+
+
+def test_a_white_logo_on_transparency_is_seen_on_grey():
+    logo = np.full((40, 40, 4), (255, 255, 255, 0), np.uint8)
+    logo[10:30, 10:30, 3] = 255
+    logo[15:20, 15:20, :3] = 0
+    Image.fromarray(logo).save("logo.png")
+    for picture in (Stimulus.of("logo.png").picture(), Stimulus.of(logo).picture()):
+        assert picture[[0, 11, 16], [0, 11, 16], 0].tolist() == [128, 255, 0]
+
+
+def test_pictures_that_cannot_be_read_are_each_named_with_the_true_reason(cli, photos):
+    for name in ("a.pdf", "b.SVG", "c.heic"):
+        (photos / name).write_text("whatever")
+    result = cli("run", "random", photos, "--workers", 1)
+    assert (result.exit_code, "4 stimuli" in result.stdout, "damaged" in result.stderr) == (1, True, False)
+    assert all(each in result.stderr for each in ("a.pdf is a PDF", "b.SVG is a vector drawing", "c.heic is a HEIC"))
+
+
+def test_files_of_one_name_on_two_drives_are_told_apart():
+    def names(*paths):
+        return names_below_shared_folder(list(map(PureWindowsPath, paths)))
+
+    assert names("C:/lab/1.jpg", "D:/lab/1.jpg", "//nas/eye/1.jpg") == ["C/lab/1.jpg", "D/lab/1.jpg", "nas_eye/1.jpg"]
+    assert names("C:/lab/a/1.jpg", "C:/lab/b/1.jpg") == ["a/1.jpg", "b/1.jpg"]

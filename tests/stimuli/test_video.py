@@ -125,3 +125,30 @@ def test_memory_does_not_grow_with_the_clip(tmp_path):
 def test_pixels_that_are_not_square_are_stretched_as_a_player_does(tmp_path):
     stimulus = Stimulus.of(encode(tmp_path / "a.mp4", "-vf", "setsar=3/2"))
     assert stimulus.size == next(stimulus.frames())[0].shape[1::-1] == (240, 120)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mpg", "mpeg2video"), ("a.mts", "libx264")])
+def test_interlaced_video_gives_its_frames(tmp_path, name, codec):
+    plain = encode(tmp_path / "plain.mp4", "-crf", "0")
+    woven = encode(tmp_path / name, "-c:v", codec, "-b:v", "2M", "-vf", "setfield=tff", "-flags", "+ildct+ilme")
+    for (first, _), (second, _) in zip(Stimulus.of(plain).frames(), Stimulus.of(woven).frames(), strict=True):
+        assert np.abs(first.astype(int) - second).mean() < 4
+
+
+@pytest.mark.parametrize("name", ["index-last.mp4", "b-frames.avi", "a.mkv", "a.mts", "a.webm"])
+def test_the_frame_at_a_time_is_the_one_that_plays_then(tmp_path, name):
+    video = Stimulus.of(encode(tmp_path / name, *CONTAINERS[name]))
+    frames = [pixels for pixels, _ in video.frames()]
+    for time_s, index in ((0, 0), (0.99, 25), (1.5, 38), (60, 49)):
+        np.testing.assert_array_equal(video.picture(time_s), frames[index])
+    assert video.length_s() == pytest.approx(2, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv", "a.mts", "a.wmv", "a.ogv"])
+def test_a_video_whose_sound_outlasts_it_is_whole(tmp_path, name):
+    path = encode(tmp_path / name, source=[*SOURCE, "-f", "lavfi", "-i", "sine=duration=4"])
+    assert len(times(path)) == 50
+
+
+def test_frames_that_share_a_timestamp_are_a_frame_apart(data):
+    assert np.diff(times(data / "samples/stimuli/triple_jump.mp4")).min() == pytest.approx(0.04)

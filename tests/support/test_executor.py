@@ -3,8 +3,10 @@ import signal
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+import threadpoolctl
 
 import attnframe
 from attnframe.support.threads import at_most
@@ -78,3 +80,15 @@ def test_a_worker_that_loads_a_network_is_kept():
 
     with attnframe.Executor(workers=2) as executor:
         assert len(set(executor.map(work, range(24)))) <= 2
+
+
+def test_workers_and_their_threads_keep_within_a_quota(monkeypatch):
+    def threads(_):
+        return max(pool["num_threads"] for pool in threadpoolctl.threadpool_info()), cv2.getNumThreads()
+
+    # Loky reads a container's quota and this variable in one place.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert attnframe.Executor().workers == 1
+    for workers in (None, 1, 2):
+        with attnframe.Executor(workers) as executor:
+            assert set(executor.map(threads, range(2))) == {(1, 1)}

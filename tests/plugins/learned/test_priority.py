@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import attnframe
 from attnframe import Frame, View, WeightsError
 from attnframe_learned import backbone, ensemble
 from attnframe_learned.priority import LearnedPriority, backbone_file
-from attnframe_learned.weights_file import SAMPLER, SHIPPED
+from attnframe_learned.weights_file import PRIORITY, SAMPLER, SHIPPED
 
 
 def frame_of(rgb):
@@ -83,3 +85,19 @@ def test_wrong_weights_are_named(tmp_path, portrait):
 
 def test_the_shipped_weights_are_small():
     assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*.safetensors")) < 2_000_000
+
+
+def test_weights_that_are_replaced_within_a_process_give_new_maps(portrait, tmp_path):
+    trained = Path(__file__).parents[2] / "formats/format-1/weights/priority.safetensors"
+    path = tmp_path / "priority.safetensors"
+
+    def late_map(weights):
+        return attnframe.load("sampler-learned", overrides={"features.late.weights": weights}).feature_maps(portrait)[
+            "late"
+        ]
+
+    for source in (SHIPPED / PRIORITY, trained):
+        path.write_bytes(source.read_bytes())
+        os.utime(path, (0, 0))
+        np.testing.assert_array_equal(late_map(path), late_map(source))
+    assert not np.array_equal(late_map(path), late_map(SHIPPED / PRIORITY))

@@ -1,0 +1,6 @@
+extends: sampler-learned
+features:
+  early: {weights: priority.safetensors}
+  middle: {weights: priority.safetensors}
+  late: {weights: priority.safetensors}
+gaze: {weights: sampler.safetensors}
