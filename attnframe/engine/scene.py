@@ -91,6 +91,10 @@ class Scene:
             if end_s == self._change_s:
                 self._assemble()
 
+    def feature_map(self, feature: FeatureProducer, content: str | None) -> Map:
+        """A feature's finished map of the present frame. `content`, the digest of a still, allows the disk cache."""
+        return finish_map(feature, compute_map(feature, self.frame, content), self.view)
+
     def _play_still(self, stimulus: Stimulus, duration_s: float) -> Iterator[Span]:
         # Not decoded at all if every map is in the cache.
         picture = functools.cache(stimulus.picture)
@@ -109,7 +113,7 @@ class Scene:
         for name in names:
             feature = self._features[name]
             if name in due:
-                self.maps[name] = finish_map(feature, compute_map(feature, self.frame, content), self.view)
+                self.maps[name] = self.feature_map(feature, content)
                 self._due_s[name] = _next_due_s(feature, self.time_s)
         self._assemble()
 

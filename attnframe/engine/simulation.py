@@ -43,8 +43,10 @@ class Outcome:
     """Only where it is the source of the saliency map. A run of many stimuli reads it from its folder on demand."""
 
 
-def simulate(spec: Spec, stimulus: Stimulus, view: View, seed: int, trace: TraceSink | None = None) -> Outcome:
-    scene, tally = Scene(spec, view), _Tally(view, keeps_mass=spec.saliency.source == "mass")
+def simulate(
+    spec: Spec, stimulus: Stimulus, view: View, seed: int, trace: TraceSink | None = None, scene: Scene | None = None
+) -> Outcome:
+    scene, tally = scene or Scene(spec, view), _Tally(view, keeps_mass=spec.saliency.source == "mass")
     thread_count = threads.spare_cores() if view.retina[0] * view.retina[1] >= _LARGE_RETINA_CELLS else 1
     scanpaths = []
     with threads.mapper(thread_count) as spread:

@@ -59,6 +59,8 @@ class Manifest(Parameters):
     plugins: dict[str, str]
     plugin_files: dict[str, str]
     """The hash of each loose plugin's source."""
+    files: dict[str, str] = {}  # noqa: RUF012
+    """The hash of each file or folder that is named by the parameters of a stage which declares its files."""
     inputs: list[Input]
     outputs: list[str]
     """The subfolders that this run, or an earlier one here, has written. No other is touched."""

@@ -17,12 +17,14 @@ from attnframe.runs.folder import claimed, conflict, keep_superseded, store_in
 from attnframe.runs.job import Done, Failure, Job
 from attnframe.runs.pipeline import Pipeline, PipelineLike, load, viewed
 from attnframe.runs.result import COLUMNS, FixationTable, Result
+from attnframe.spec.keys import declares_files
 from attnframe.stimuli import Stimulus, find_stimuli
 from attnframe.stimuli.discovery import Input
 from attnframe.support import layout
 from attnframe.support.devices import check_device
 from attnframe.support.errors import UsageError, suggest
 from attnframe.support.executor import Executor
+from attnframe.support.files import file_digest
 from attnframe.support.libraries import library_versions
 from attnframe.support.tables import write_csv
 
@@ -150,6 +152,7 @@ def _plan(
         )
         for each in stimuli
     ]
+    declaring = filter(declares_files, pipeline.spec.stages)
     return manifest.Manifest(
         pipeline=pipeline.name,
         spec=pipeline.to_dict(),
@@ -158,6 +161,7 @@ def _plan(
         versions=library_versions(),
         plugins=pipeline.registry.versions(),
         plugin_files=pipeline.registry.file_digests(),
+        files={str(path): file_digest(path) for stage in declaring for path in stage.named_paths()},
         inputs=inputs,
         outputs=sorted(outputs),
     )
