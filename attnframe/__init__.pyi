@@ -48,6 +48,7 @@ from .runs.result import Result as Result
 from .runs.run import Run as Run
 from .runs.run import run as run
 from .stimuli import Stimulus as Stimulus
+from .stimuli.conditions import target_picture as target_picture
 from .stimuli.samples import sample_photo as sample_photo
 from .support.code_identity import code_digest as code_digest
 from .support.devices import torch_threads as torch_threads

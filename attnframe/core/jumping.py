@@ -44,7 +44,9 @@ class JumpingGaze(Gaze):
         """The next landing point from `position`."""
 
     def begin(self, field: Field) -> Move:
-        return self.step(field, 0.0) if self._timing.first == "map" else self._rest(self.view.center, 0.0)
+        if self._timing.first == "map" and self.view.start is None:
+            return self.step(field, 0.0)
+        return self._rest(self.view.start or self.view.center, 0.0)
 
     def step(self, field: Field, time_s: float) -> Move:
         return self._rest(self.jump(field.map()), time_s)

@@ -33,6 +33,8 @@ class Stage(Parameters):
     """What a spec writes after `use:`."""
     kind: ClassVar[str]
     """The key of the spec under which this kind of stage stands."""
+    reads_conditions: ClassVar[tuple[str, ...] | None] = None
+    """The keys of `view.conditions` that it reads, which spares simulating trials that differ in others. Unset: any."""
     _stamps_when_made: tuple[Any, ...] = ()
 
     def files(self, view: View) -> Iterable[Path] | None:
@@ -66,7 +68,7 @@ def _paths_in(value: Any) -> Iterator[Path]:
 
 
 class FeatureProducer(Stage):
-    """Turns a frame into a non-negative map, which all observers share.
+    """Turns a frame into a non-negative map, which all observers share unless it is `gaze_contingent`.
 
     The map is then resampled to the retina, blurred, raised to `power` and normalised, in that order.
     """
@@ -74,6 +76,9 @@ class FeatureProducer(Stage):
     kind: ClassVar[str] = "features"
     time_varying: ClassVar[bool] = False
     """The map changes with `frame.time_s` even on a still, which is then shown as 25 frames a second."""
+    gaze_contingent: ClassVar[bool] = False
+    """The map depends on `frame.gaze`, `frame.fixations` or `frame.foveated`. It is then computed for each observer,
+    whenever the gaze comes to rest somewhere new and whenever the frame changes."""
     cached: ClassVar[bool] = False
     """Keep the maps of stills on disk, by image content, parameters, source code and `files`, which it needs."""
     depends_on_view: ClassVar[bool] = True
@@ -91,6 +96,13 @@ class FeatureProducer(Stage):
     @abstractmethod
     def compute(self, frame: Frame) -> NDArray[Any]:
         """A finite, non-negative map [row, column] of any size and scale, which covers the whole frame."""
+
+    def prepare(self, frame: Frame) -> dict[str, NDArray[Any]]:
+        """Of a gaze-contingent feature: the costly part that needs no gaze, which `compute` finds in `frame.prepared`.
+
+        It is computed once for all observers, and it is what `cached` keeps.
+        """
+        return {}
 
 
 class MassAssembler(Stage):

@@ -51,7 +51,7 @@ class Gaze(ABC):
 
     @abstractmethod
     def begin(self, field: Field) -> Move:
-        """The position at the onset."""
+        """The position at the onset: `view.start` if there is one, which the engine otherwise imposes."""
 
     @abstractmethod
     def step(self, field: Field, time_s: float) -> Move:

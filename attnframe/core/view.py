@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,6 +37,10 @@ class View:
     device: str = "cpu"
     path: Path | None = None
     """The stimulus's file, from which a feature can find the files that belong to it. None for an array."""
+    conditions: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What is known of the trial, as text. `target` is the absolute path of a picture, or else words."""
+    start: Point | None = None
+    """Where on the retina the trial makes the gaze begin, if it does."""
 
     @property
     def shape(self) -> tuple[int, int]:

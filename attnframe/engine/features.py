@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,35 @@ from attnframe.core.stages import FeatureProducer
 from attnframe.core.view import View
 from attnframe.engine.faults import call, fault
 from attnframe.engine.reuse import map_key
-from attnframe.support.store import Store
+from attnframe.support.store import Arrays, Store
 
 PHOTO_MEAN_GRADIENT = 0.04
 
 
 def compute_map(feature: FeatureProducer, frame: Frame, content: str | None = None) -> NDArray[Any]:
     """A feature's checked raw map. `content`, the digest of a still, allows the disk cache."""
+    return _cached(feature, frame, content, lambda: {"map": _computed(feature, frame)})["map"]
+
+
+def prepare(feature: FeatureProducer, frame: Frame, content: str | None) -> Arrays:
+    """What a gaze-contingent feature shares between observers."""
+
+    def checked() -> Arrays:
+        arrays = call(feature, frame.view, feature.prepare, frame)
+        if not isinstance(arrays, dict) or not all(isinstance(each, np.ndarray) for each in arrays.values()):
+            raise fault(feature, frame.view, "should return a dict of NumPy arrays from prepare.")
+        return arrays
+
+    shared = {name: values.view() for name, values in _cached(feature, frame, content, checked).items()}
+    for values in shared.values():
+        values.flags.writeable = False
+    return shared
+
+
+def _cached(feature: FeatureProducer, frame: Frame, content: str | None, compute: Callable[[], Arrays]) -> Arrays:
     if content is None or not feature.cached or feature.time_varying:
-        return _computed(feature, frame)
-    key = map_key(feature, frame.view, content)
-    return Store.cache("maps").remember(key, lambda: {"map": _computed(feature, frame)})["map"]
+        return compute()
+    return Store.cache("maps").remember(map_key(feature, frame.view, content), compute)
 
 
 def map_problem(values: Any) -> str | None:

@@ -83,7 +83,7 @@ class Live:
         scene.present(pixels, supplied)
         self._origin_s = time_s if self._origin_s is None else self._origin_s
         if not observer.begun:
-            self._stepper.advance(scene.mass, 0)
+            self._stepper.advance(scene.span(0), 0)
         position = self.view.to_stimulus(*observer.xy)
         return Step(scene.time_s, position, tuple(observer.fixations), observer, observer.tick)
 
@@ -100,7 +100,7 @@ class Live:
 
     def _advance(self, until_s: float) -> None:
         for span in self._scene.spans(until_s):
-            self._stepper.advance(span.mass, span.end_s)
+            self._stepper.advance(span, span.end_s)
 
     def _elapsed_s(self, time_s: float) -> float:
         if self._finished:

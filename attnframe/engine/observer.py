@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 from attnframe.core.maps import Map
 from attnframe.core.mass import Mass
 from attnframe.core.scanpath import Fixation
-from attnframe.core.states import Field, Sample
+from attnframe.core.states import Field, Move, Sample
 from attnframe.core.view import Point, View
 from attnframe.engine.faults import blame, call, fault
+from attnframe.engine.scene import Span
+from attnframe.engine.sight import Sight
 from attnframe.spec.definition import Spec
 
 TraceSink = Callable[[int, list[Sample]], None]
@@ -41,13 +43,22 @@ class Observer:
     """
 
     def __init__(
-        self, spec: Spec, view: View, seed: int, number: int, field: Field | None, trace: TraceSink | None
+        self,
+        spec: Spec,
+        view: View,
+        seed: int,
+        number: int,
+        field: Field | None,
+        trace: TraceSink | None,
+        sight: Sight | None,
     ) -> None:
         self.number, self.rate_hz = number, spec.ticks_per_s
         rng = observer_rng(seed, view.name, number)
         self.field = field or call(spec.potential, view, spec.potential.start, view)
         self._gaze = call(spec.gaze, view, spec.gaze.start, view, rng, 1 / self.rate_hz)
         self._detector = call(spec.fixations, view, lambda: spec.fixations.for_gaze(spec.gaze).start(view))
+        self.sight = sight
+        """Its own maps and mass. None where no feature depends on the gaze."""
         self.tick = self.due = 0
         self.begun = False
         self.xy: Point = view.center
@@ -74,8 +85,11 @@ class Observer:
         """The first tick that starts at or after that time."""
         return math.ceil(time_s * self.rate_hz - 1e-3)
 
-    def run_to(self, mass: Mass, end: int) -> None:
+    def run_to(self, span: Span, end: int) -> None:
+        mass, sight = span.mass, self.sight
         while True:
+            if sight:
+                mass = sight.mass_in(span, self.tick / self.rate_hz)
             self.propagate(mass, end if end < self.due else self.due)
             while self.tick == self.due:
                 self.move()
@@ -105,10 +119,12 @@ class Observer:
         self.xy = x, y = self._step(time_s) if self._landings is None else self._land(self._landings, time_s)
         self.begun = True
         self._samples.append((time_s, x, y))
+        if self.sight:
+            self.sight.follow(self.xy, time_s, self._landings is not None or not self._spec.gaze.continuous)
 
     def _step(self, time_s: float) -> Point:
         try:
-            x, y, until_s = self._gaze.step(self.field, time_s) if self.begun else self._gaze.begin(self.field)
+            x, y, until_s = self._gaze.step(self.field, time_s) if self.begun else self._begin()
             due = round(min(until_s, 1e9) * self.rate_hz)
             on_retina = -0.5 <= x <= self._edges[0] and -0.5 <= y <= self._edges[1]
         except Exception as error:
@@ -123,6 +139,13 @@ class Observer:
             )
         self.due = due if due > self.tick else self.tick + 1
         return x, y
+
+    def _begin(self) -> Move:
+        x, y, until_s = self._gaze.begin(self.field)
+        if (start := self._view.start) is None or start == (x, y):
+            return x, y, until_s
+        self._gaze.impose(*start, 0.0)
+        return *start, until_s
 
     def _land(self, landings: deque[Landing], time_s: float) -> Point:
         if self._before_landing:

@@ -10,8 +10,9 @@ from attnframe.core.stages import FeatureProducer, Stage
 from attnframe.core.view import View
 from attnframe.engine.faults import call
 from attnframe.spec.definition import Settings, Spec
-from attnframe.spec.keys import contents_key, declares_files, settings_key
+from attnframe.spec.keys import conditions_read, contents_key, declares_files, settings_key
 from attnframe.stimuli import Stimulus
+from attnframe.stimuli.conditions import by_content
 from attnframe.support.code_identity import code_digest
 from attnframe.support.files import digest_of
 
@@ -36,7 +37,9 @@ class SpecKey:
         """Of a whole simulation. The code is that of the process which will run it."""
         if self.settings is None or (stages := _stages_key(spec.stages, view)) is None:
             return None
-        return digest_of(self.settings, stages, stimulus.digest, stimulus.duration_s, _seen(view), view.device, seed)
+        return digest_of(
+            self.settings, stages, stimulus.digest, stimulus.duration_s, _seen(spec.stages, view), view.device, seed
+        )
 
 
 def map_key(feature: FeatureProducer, view: View, content: str) -> str | None:
@@ -44,7 +47,9 @@ def map_key(feature: FeatureProducer, view: View, content: str) -> str | None:
     if (stages := _stages_key([feature], view)) is None:
         return None
     settings = settings_key(feature, without=FeatureProducer.model_fields)
-    return digest_of(settings, stages, content, _seen(view) if feature.depends_on_view else None, view.device)
+    return digest_of(
+        settings, stages, content, _seen([feature], view) if feature.depends_on_view else None, view.device
+    )
 
 
 def declared_files(stage: Stage, view: View) -> list[Path] | None:
@@ -64,5 +69,6 @@ def _stages_key(stages: Iterable[Stage], view: View) -> str | None:
     return digest_of(parts)
 
 
-def _seen(view: View) -> tuple[object, ...]:
-    return view.name, view.retina, view.padding_px, view.pixels_per_degree
+def _seen(stages: Iterable[Stage], view: View) -> tuple[object, ...]:
+    conditions = by_content(conditions_read(stages, view.conditions))
+    return view.name, view.retina, view.padding_px, view.pixels_per_degree, conditions

@@ -5,29 +5,49 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from attnframe.core.frame import Frame
+from attnframe.core.frame import Frame, Look
 from attnframe.core.maps import Map, Pixels, as_array
 from attnframe.core.mass import Mass
-from attnframe.core.stages import FeatureProducer
+from attnframe.core.stages import FeatureProducer, MassAssembler
 from attnframe.core.view import View
 from attnframe.engine.faults import call, fault
-from attnframe.engine.features import compute_map, finish_map, map_problem
+from attnframe.engine.features import compute_map, finish_map, map_problem, prepare
 from attnframe.spec.definition import Spec
 from attnframe.stimuli import Stimulus, video
 from attnframe.support.errors import InputError, suggest
+from attnframe.support.store import Arrays
 
 Picture = Pixels | Callable[[], Pixels]
 
 
-class Span(NamedTuple):
+class Pending(NamedTuple):
+    """A gaze-contingent feature on one frame, which waits for an observer's look."""
+
+    feature: FeatureProducer
+    frame: Frame
+    prepared: Arrays
+
+    def map(self, look: Look) -> Map:
+        frame = self.frame.seen(look, self.prepared)
+        return finish_map(self.feature, compute_map(self.feature, frame), frame.view)
+
+
+@dataclass(frozen=True)
+class Span:
     """A stretch of time over which the mass stands."""
 
     mass: Mass
     start_s: float
     end_s: float
+    maps: Mapping[str, Map]
+    """Those that the mass was made from. A gaze-contingent one is as it is seen from where the gaze starts."""
+    pending: Mapping[str, Pending]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.mass, self.start_s, self.end_s))
 
 
 class Scene:
@@ -39,6 +59,7 @@ class Scene:
     def __init__(self, spec: Spec, view: View) -> None:
         self.view = view
         self.maps: dict[str, Map] = {}
+        self._pending: dict[str, Pending] = {}
         self.time_s = 0.0
         self._spec = spec
         self._features = spec.weighed_features
@@ -65,7 +86,8 @@ class Scene:
         previous = self.frame if self.maps else None
         self.frame = Frame(picture, self.view, self.time_s, previous)
         supplied = supplied or {}
-        self.maps |= supplied
+        self.maps = self.maps | dict(supplied)
+        self._pending = {name: each for name, each in self._pending.items() if name not in supplied}
         self._update(name for name in self._features if name not in supplied)
 
     def finished_maps(self, raw: Mapping[str, Any]) -> dict[str, Map]:
@@ -81,12 +103,15 @@ class Scene:
         """The features that a frame at that time would renew."""
         return {name for name, due_s in self._due_s.items() if time_s >= due_s - 1e-6}
 
+    def span(self, end_s: float) -> Span:
+        return Span(self.mass, self.time_s, end_s, self.maps, self._pending)
+
     def spans(self, until_s: float) -> Iterator[Span]:
         # To the microsecond, so that a time from a container and one from index / rate agree.
         until_s = round(until_s, 6)
         while self.time_s < until_s:
             end_s = min(until_s, self._change_s)
-            yield Span(self.mass, self.time_s, end_s)
+            yield self.span(end_s)
             self.time_s = end_s
             if end_s == self._change_s:
                 self._assemble()
@@ -109,24 +134,32 @@ class Scene:
         yield from self.spans(duration_s)
 
     def _update(self, names: Iterable[str], content: str | None = None) -> None:
-        due = self.due(self.time_s)
+        # New mappings, since spans hold the earlier ones.
+        due, self.maps, self._pending = self.due(self.time_s), dict(self.maps), dict(self._pending)
         for name in names:
             feature = self._features[name]
             if name in due:
-                self.maps[name] = self.feature_map(feature, content)
+                if feature.gaze_contingent:
+                    self._pending[name] = Pending(feature, self.frame, prepare(feature, self.frame, content))
+                    self.maps[name] = self._pending[name].map(Look(self.view.start or self.view.center))
+                else:
+                    self.maps[name] = self.feature_map(feature, content)
                 self._due_s[name] = _next_due_s(feature, self.time_s)
         self._assemble()
 
     def _assemble(self) -> None:
         assembler = self._spec.mass
-        self.mass = call(assembler, self.view, assembler.assemble, self.maps, self.time_s)
+        self.mass = assemble(assembler, self.maps, self.time_s, self.view)
         self._change_s = call(assembler, self.view, assembler.next_change_s, self.time_s)
-        if problem := _mass_problem(self.mass, self.view):
-            raise fault(assembler, self.view, f"returned {problem}.")
-        if assembler.inhibition and not self.mass.inhibition:
-            self.mass = replace(self.mass, inhibition=assembler.inhibition)
         if not self._change_s > self.time_s:
             raise fault(assembler, self.view, f"gave {self._change_s} as its next change after {self.time_s} s.")
+
+
+def assemble(assembler: MassAssembler, maps: Mapping[str, Map], time_s: float, view: View) -> Mass:
+    mass = call(assembler, view, assembler.assemble, maps, time_s)
+    if problem := _mass_problem(mass, view):
+        raise fault(assembler, view, f"returned {problem}.")
+    return replace(mass, inhibition=assembler.inhibition) if assembler.inhibition and not mass.inhibition else mass
 
 
 def _next_due_s(feature: FeatureProducer, time_s: float) -> float:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
-
-import numpy as np
 
 from attnframe.core.maps import Map
 from attnframe.core.scanpath import Scanpath, as_scanpath
@@ -16,6 +13,7 @@ from attnframe.core.view import View
 from attnframe.engine.observer import Observer, TraceSink
 from attnframe.engine.scene import Scene, Span
 from attnframe.engine.stepper import Stepper
+from attnframe.engine.tally import MassTally
 from attnframe.spec.definition import Spec
 from attnframe.stimuli import Stimulus
 from attnframe.support import progress, threads
@@ -46,19 +44,28 @@ class Outcome:
 def simulate(
     spec: Spec, stimulus: Stimulus, view: View, seed: int, trace: TraceSink | None = None, scene: Scene | None = None
 ) -> Outcome:
-    scene, tally = scene or Scene(spec, view), _Tally(view, keeps_mass=spec.saliency.source == "mass")
-    thread_count = threads.spare_cores() if view.retina[0] * view.retina[1] >= _LARGE_RETINA_CELLS else 1
+    scene, tally = scene or Scene(spec, view), MassTally(view, keeps_mass=spec.saliency.source == "mass")
+
+    def counted(span: Span) -> Span:
+        tally.add(span.mass, span.end_s - span.start_s)
+        return span
+
+    # Observers who have masses of their own count those, and call their features from one thread.
+    apart = spec.gaze_contingent
+    stream = scene.play(stimulus) if apart else map(counted, scene.play(stimulus))
+    thread_count = threads.spare_cores() if view.retina[0] * view.retina[1] >= _LARGE_RETINA_CELLS and not apart else 1
     scanpaths = []
     with threads.mapper(thread_count) as spread:
-        for numbers, spans in _turns(map(tally.add, scene.play(stimulus)), view, spec.observers, thread_count):
-            stepper = Stepper(spec, view, seed, numbers, trace, spread)
+        for numbers, spans in _turns(spec, stream, view, spec.observers, thread_count):
+            stepper = Stepper(spec, view, seed, numbers, trace, spread, tally)
             for span in spans:
-                stepper.advance(span.mass, span.end_s)
+                stepper.advance(span, span.end_s)
                 if stimulus.is_video:
                     progress.report_video(span.end_s, stimulus.nominal_length_s)
             stepper.finish(scene.time_s)
             scanpaths += [as_scanpath(observer.fixations) for observer in stepper.observers]
-    return Outcome(stimulus, view, scanpaths, scene.time_s, tally.shares(), tally.mean_mass(scene.time_s))
+    mean_mass = tally.mean_mass(scene.time_s * (spec.observers if apart else 1))
+    return Outcome(stimulus, view, scanpaths, scene.time_s, tally.shares(), mean_mass)
 
 
 def replay(
@@ -79,24 +86,24 @@ def replay(
         observer.lead(zip(ticks, (view.to_retina(x, y) for x, y, *_ in rows), strict=True), note)
         return max(ticks, default=0)
 
-    for numbers, spans in _turns(Scene(spec, view).play(stimulus), view, len(scanpaths), thread_count=1):
+    for numbers, spans in _turns(spec, Scene(spec, view).play(stimulus), view, len(scanpaths), thread_count=1):
         stepper = Stepper(spec, view, 0, numbers)
         last_s = max(map(lead, stepper.observers)) / spec.ticks_per_s
         for span in spans:
-            stepper.advance(span.mass, min(span.end_s, last_s))
+            stepper.advance(span, min(span.end_s, last_s))
             yield from found
             found.clear()
             if span.end_s >= last_s:
                 break
         else:
             # Gaze that outlasts the viewing sees its last mass.
-            stepper.advance(span.mass, last_s)
+            stepper.advance(span, last_s)
             yield from found
             found.clear()
 
 
 def _turns(
-    stream: Iterator[Span], view: View, observers: int, thread_count: int
+    spec: Spec, stream: Iterator[Span], view: View, observers: int, thread_count: int
 ) -> Iterator[tuple[range, Iterable[Span]]]:
     """The observers who step together, and the spans that they go through. A stream can be played only once."""
     first = list(itertools.islice(stream, _FEW_SPANS + 1))
@@ -111,32 +118,9 @@ def _turns(
             f"retina is {most}. Use fewer observers, in several runs with other seeds."
         )
     elif observers:
-        yield range(observers), itertools.chain(first, threads.ahead(stream) if threads.spare_cores() > 1 else stream)
+        reads_ahead = threads.spare_cores() > 1 and not spec.gaze_contingent
+        yield range(observers), itertools.chain(first, threads.ahead(stream) if reads_ahead else stream)
 
 
 def _field_cells(view: View) -> int:
     return (view.retina[0] + 2 * view.padding_px) * (view.retina[1] + 2 * view.padding_px)
-
-
-class _Tally:
-    """Sums over the viewing time of what went into the mass."""
-
-    def __init__(self, view: View, keeps_mass: bool) -> None:
-        self._mass = np.zeros(view.shape) if keeps_mass else None
-        self._shares: dict[str, float] = defaultdict(float)
-
-    def add(self, span: Span) -> Span:
-        duration_s = span.end_s - span.start_s
-        if self._mass is not None:
-            self._mass += duration_s * span.mass.array()
-        if whole := sum(span.mass.totals.values()):
-            for name, total in span.mass.totals.items():
-                self._shares[name] += duration_s * total / whole
-        return span
-
-    def shares(self) -> dict[str, float]:
-        whole = sum(self._shares.values())
-        return {name: share / whole for name, share in self._shares.items()}
-
-    def mean_mass(self, duration_s: float) -> Callable[[], Map] | None:
-        return None if self._mass is None else (self._mass / duration_s).astype(np.float32).copy

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from attnframe.core.mass import Mass
+from attnframe.core.states import Field
 from attnframe.core.view import View
 from attnframe.engine.faults import call
 from attnframe.engine.observer import Observer, TraceSink
+from attnframe.engine.scene import Span
+from attnframe.engine.sight import Sight
+from attnframe.engine.tally import MassTally
 from attnframe.spec.definition import Spec
 from attnframe.support.threads import Mapper
 
@@ -23,24 +26,31 @@ class Stepper:
         numbers: Sequence[int] = (0,),
         trace: TraceSink | None = None,
         spread: Mapper = map,
+        tally: MassTally | None = None,
     ) -> None:
-        batch = call(spec.potential, view, spec.potential.start_batch, view, len(numbers))
-        self.observers = [
-            Observer(spec, view, seed, number, batch[index] if batch else None, trace)
-            for index, number in enumerate(numbers)
-        ]
-        self._spread = None if batch else spread
+        def batch(size: int) -> Sequence[Field | None]:
+            fields = call(spec.potential, view, spec.potential.start_batch, view, size)
+            return [None] * size if fields is None else fields
 
-    def advance(self, mass: Mass, until_s: float) -> None:
-        """Move on to that time under this mass."""
+        # A batch has one mass, so observers who each have their own are each a batch.
+        apart = spec.gaze_contingent
+        fields = [batch(1)[0] for _ in numbers] if apart else batch(len(numbers))
+        self.observers = [
+            Observer(spec, view, seed, number, field, trace, Sight(spec, view, tally) if apart else None)
+            for number, field in zip(numbers, fields, strict=True)
+        ]
+        self._spread = spread if apart or fields[0] is None else None
+
+    def advance(self, span: Span, until_s: float) -> None:
+        """Move on to a time within the span."""
         end = self.observers[0].tick_at(until_s)
         if self._spread:
-            list(self._spread(lambda observer: observer.run_to(mass, end), self.observers))
+            list(self._spread(lambda observer: observer.run_to(span, end), self.observers))
         else:
             # The fields of a batch all take a tick before any of them is read.
             for tick in range(self.observers[0].tick, end + 1):
                 for observer in self.observers:
-                    observer.propagate(mass, tick)
+                    observer.propagate(span.mass, tick)
                 for observer in self.observers:
                     while observer.due == tick:
                         observer.move()
@@ -50,3 +60,5 @@ class Stepper:
     def finish(self, end_s: float) -> None:
         for observer in self.observers:
             observer.finish(end_s)
+            if observer.sight:
+                observer.sight.count(end_s)

@@ -39,7 +39,7 @@ def _frames(spec: Spec, result: Outcome, seed: int) -> Iterator[Pixels]:
     for span in scene.play(result.stimulus):
         photo = scaled(scene.frame.full, size)
         while (time_s := index / FRAMES_PER_S) < span.end_s:
-            stepper.advance(span.mass, time_s)
+            stepper.advance(span, time_s)
             # A solver may keep the inhibition to itself, so the one shown follows the gaze frame by frame.
             if span.mass.inhibition and index:
                 span.mass.inhibition.advance(inhibition, observer.xy, 1 / FRAMES_PER_S)
@@ -56,4 +56,4 @@ def _frames(spec: Spec, result: Outcome, seed: int) -> Iterator[Pixels]:
             named = {f"stimulus, {time_s:.2f} s": photo, **panels}
             yield tile([captioned(panel, name) for name, panel in named.items()], columns=4)
             index += 1
-        stepper.advance(span.mass, span.end_s)
+        stepper.advance(span, span.end_s)

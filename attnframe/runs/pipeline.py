@@ -27,13 +27,17 @@ from attnframe.registry import Plugin, Registry
 from attnframe.runs.result import Result
 from attnframe.spec import merging
 from attnframe.spec.definition import Spec, stage_to_dict
+from attnframe.spec.keys import conditions_read
 from attnframe.spec.validation import validate
 from attnframe.stimuli import Stimulus
+from attnframe.stimuli.conditions import TARGET, Conditions, as_conditions, check_target, start_of
 from attnframe.stimuli.stimulus import check_pixels_per_degree
 from attnframe.support.devices import check_device
 from attnframe.support.errors import InputError, UsageError
 
 Value = TypeVar("Value")
+Target = str | os.PathLike[str]
+"""A picture's path, or words."""
 Overrides = Mapping[str, Any] | Iterable[tuple[str, Any]]
 
 
@@ -57,13 +61,18 @@ class Pipeline:
         observers: int | None = None,
         duration_s: float | None = None,
         pixels_per_degree: float | None = None,
+        conditions: Mapping[str, Any] | None = None,
+        target: Target | None = None,
         device: str = "cpu",
         trace: bool = False,
     ) -> Result:
-        """Simulate one image, video or array, and write nothing. `trace` keeps the gaze of every tick."""
+        """Simulate one image, video or array, and write nothing. `trace` keeps the gaze of every tick.
+
+        Stages find `conditions`, and `target` among them, in `view.conditions`.
+        """
         check_device(device)
         spec = self.spec if observers is None else self.with_overrides({"observers": observers}).spec
-        stimulus = viewed(Stimulus.of(stimulus), pixels_per_degree, duration_s)
+        stimulus = viewed(Stimulus.of(stimulus).under(_with_target(conditions, target)), pixels_per_degree, duration_s)
         view = self.view(stimulus, device)
         traces: list[list[Sample]] = [[] for _ in range(spec.observers)]
         sink = (lambda number, samples: traces[number].extend(samples)) if trace else None
@@ -79,6 +88,8 @@ class Pipeline:
         name: str = "array",
         observer: int = 0,
         pixels_per_degree: float | None = None,
+        conditions: Mapping[str, Any] | None = None,
+        target: Target | None = None,
         device: str = "cpu",
     ) -> Live:
         """One observer to step by hand, on frames of `size` (width, height).
@@ -89,12 +100,15 @@ class Pipeline:
         check_pixels_per_degree(pixels_per_degree)
         if len(size) != 2 or min(size) < 1:
             raise UsageError(f"size should be (width, height) in pixels, not {size}.")
-        view = self._view((int(size[0]), int(size[1])), pixels_per_degree, name=name, device=device)
+        given = as_conditions(_with_target(conditions, target))
+        view = self._view((int(size[0]), int(size[1])), pixels_per_degree, given, name=name, device=device)
         return Live(self.spec, view, operator.index(seed), observer)
 
     def view(self, stimulus: Any, device: str = "cpu") -> View:
         seen = Stimulus.of(stimulus)
-        return self._view(seen.size, seen.pixels_per_degree, name=seen.name, device=device, path=seen.path)
+        return self._view(
+            seen.size, seen.pixels_per_degree, seen.conditions, name=seen.name, device=device, path=seen.path
+        )
 
     def feature_maps(self, stimulus: Any, device: str = "cpu") -> dict[str, Map]:
         """The maps that the assembler sees at the onset."""
@@ -137,10 +151,13 @@ class Pipeline:
         """The spec with nothing left to `extends` or to defaults."""
         return yaml.safe_dump(self.to_dict(), sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
 
-    def _view(self, size: Size, pixels_per_degree: float | None, **about: Any) -> View:
+    def _view(self, size: Size, pixels_per_degree: float | None, conditions: Conditions, **about: Any) -> View:
         retina = self.spec.retina
         geometry = float(pixels_per_degree or default_pixels_per_degree(size))
-        return View(size, retina.size_for(size), geometry, retina.padding_px, **about)
+        read = conditions_read(self.spec.stages, conditions)
+        check_target(read)
+        view = View(size, retina.size_for(size), geometry, retina.padding_px, conditions=read, **about)
+        return replace(view, start=view.to_retina(*start)) if (start := start_of(read)) else view
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The registry comes first, since it runs the loose files whose classes the spec refers to.
@@ -178,6 +195,10 @@ def viewed(stimulus: Stimulus, pixels_per_degree: float | None, duration_s: floa
     """A stimulus under these viewing conditions, where they are given."""
     given: dict[str, Any] = {"pixels_per_degree": pixels_per_degree, "duration_s": duration_s}
     return replace(stimulus, **{key: value for key, value in given.items() if value is not None})
+
+
+def _with_target(conditions: Mapping[str, Any] | None, target: Target | None) -> dict[str, Any]:
+    return {**(conditions or {}), **({} if target is None else {TARGET: target})}
 
 
 def _build(

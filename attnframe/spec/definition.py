@@ -94,6 +94,11 @@ class Spec(Settings):
         return {name: feature for name, feature in self.features.items() if weights.get(name)}
 
     @property
+    def gaze_contingent(self) -> bool:
+        """Each observer has a mass of its own."""
+        return any(feature.gaze_contingent for feature in self.weighed_features.values())
+
+    @property
     def stages(self) -> list[Stage]:
         """The stages that run."""
         return [*self.weighed_features.values(), self.mass, self.potential, self.gaze, self.fixations]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from attnframe.core.stages import Stage
 from attnframe.spec.definition import stage_to_dict
+from attnframe.stimuli.conditions import DURATION, START, Conditions
 from attnframe.support.code_identity import code_digest
 from attnframe.support.files import digest_of, file_digest, file_stamp
 
@@ -15,8 +16,21 @@ _first_stamps: dict[tuple[type, Path], tuple[int, ...]] = {}
 
 
 def declares_files(stage: Stage) -> bool:
-    """A `files` that it inherits from another package does not count: its author never saw this stage's code."""
-    owner = next(base for base in type(stage).__mro__ if "files" in vars(base))
+    return _declares(stage, "files")
+
+
+def conditions_read(stages: Iterable[Stage], conditions: Conditions) -> dict[str, str]:
+    """Those of the conditions that can make a difference to these stages or to the engine."""
+    names = {*START, DURATION}
+    for stage in stages:
+        declared = stage.reads_conditions if _declares(stage, "reads_conditions") else None
+        names |= set(conditions if declared is None else declared)
+    return {name: text for name, text in conditions.items() if name in names}
+
+
+def _declares(stage: Stage, name: str) -> bool:
+    """What it inherits from another package does not count: that author never saw this stage's code."""
+    owner = next(base for base in type(stage).__mro__ if name in vars(base))
     return owner is not Stage and owner.__module__.partition(".")[0] == type(stage).__module__.partition(".")[0]
 
 

@@ -45,7 +45,7 @@ def find_stimuli(inputs: Input | Iterable[Input]) -> list[Stimulus]:
         raise UsageError("No stimulus was given.")
     once: dict[object, Stimulus] = {}
     for stimulus in found:
-        once.setdefault((stimulus.path, stimulus.name) if stimulus.path else id(stimulus), stimulus)
+        once.setdefault((stimulus.path, stimulus.label) if stimulus.path else id(stimulus), stimulus)
     return _with_distinct_names(list(once.values()))
 
 
@@ -65,12 +65,12 @@ def _stimulus_files(folder: Path) -> list[Path]:
 
 def _with_distinct_names(stimuli: list[Stimulus]) -> list[Stimulus]:
     """Files of one name from different inputs are named by their paths below the folder that they share."""
-    counts = Counter(stimulus.name for stimulus in stimuli)
-    clashing = [stimulus.path for stimulus in stimuli if counts[stimulus.name] > 1 and stimulus.path]
+    counts = Counter(stimulus.label for stimulus in stimuli)
+    clashing = [stimulus.path for stimulus in stimuli if counts[stimulus.label] > 1 and stimulus.path]
     if clashing:
         names = dict(zip(clashing, names_below_shared_folder(clashing), strict=True))
         stimuli = [replace(each, name=names[each.path]) if each.path in names else each for each in stimuli]
-    name, count = Counter(stimulus.name for stimulus in stimuli).most_common(1)[0]
+    name, count = Counter(stimulus.label for stimulus in stimuli).most_common(1)[0]
     if count > 1:
         raise UsageError(f"{count} stimuli are called '{name}'. Rename one, or give the folder that holds them all.")
     return stimuli

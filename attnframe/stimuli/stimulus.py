@@ -6,8 +6,8 @@ import hashlib
 import itertools
 import math
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 from attnframe.core.maps import Pixels
 from attnframe.core.view import Size
 from attnframe.stimuli import images, video
+from attnframe.stimuli.conditions import DURATION, Conditions, as_conditions, number_of
 from attnframe.support.errors import InputError, UsageError
 from attnframe.support.files import file_digest
 from attnframe.support.limits import MAX_DURATION_S
@@ -33,6 +34,10 @@ class Stimulus:
     """The viewing time. It replaces the spec's on a still, and cuts a longer video short."""
     pixels: Pixels | None = field(default=None, compare=False, repr=False)
     """The picture, where it comes from an array."""
+    conditions: Conditions = field(default_factory=dict, hash=False, repr=False)
+    """Set by `under`."""
+    trial: str = ""
+    """Tells this viewing from others of the same stimulus, under other conditions."""
 
     def __post_init__(self) -> None:
         check_pixels_per_degree(self.pixels_per_degree)
@@ -50,6 +55,17 @@ class Stimulus:
                 raise InputError(f"{path} is not a file." + " For a folder, use attnframe.run." * path.is_dir())
             return cls(path.name, path.absolute())
         return cls("array", pixels=images.from_array(source))
+
+    def under(self, conditions: Mapping[str, Any], folder: str | os.PathLike[str] = ".") -> Stimulus:
+        """With these further conditions. A pictured target's path is relative to `folder`."""
+        added = as_conditions(conditions, folder)
+        duration_s = number_of(added, DURATION) if DURATION in added else self.duration_s
+        return replace(self, conditions={**self.conditions, **added}, duration_s=duration_s)
+
+    @property
+    def label(self) -> str:
+        """Its name, and its trial if it has one."""
+        return f"{self.name}, trial {self.trial}" if self.trial else self.name
 
     @property
     def is_video(self) -> bool:

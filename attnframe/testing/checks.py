@@ -117,8 +117,8 @@ def _observe(pipeline: Pipeline, stimulus: Stimulus, ticks: int) -> list[NDArray
         for span in scene.spans(until_s):
             seen.append(span.mass.array().copy())
             for tick in range(observer.tick, observer.tick_at(span.end_s), ticks):
-                stepper.advance(span.mass, tick / observer.rate_hz)
-            stepper.advance(span.mass, span.end_s)
+                stepper.advance(span, tick / observer.rate_hz)
+            stepper.advance(span, span.end_s)
         observer.check_potential()
         _check_patch(pipeline.spec.potential, observer, view)
         seen.append(observer.potential())

@@ -31,6 +31,7 @@ class IttiKoch(FeatureProducer):
     """
 
     name = "itti_koch"
+    reads_conditions = ()
     depends_on_view = False
 
     long_side_px: Annotated[int, pydantic.Field(ge=256, le=4096)] = 640

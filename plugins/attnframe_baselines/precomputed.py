@@ -20,6 +20,7 @@ class Precomputed(FeatureProducer):
     """
 
     name = "precomputed"
+    reads_conditions = ()
 
     folder: Path
     """Where the maps are."""

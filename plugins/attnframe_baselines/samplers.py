@@ -29,6 +29,7 @@ class WinnerTakeAll(InhibitingIntegrator):
     """
 
     name = "winner_take_all"
+    reads_conditions = ()
 
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         return WinnerGaze(self, view, rng)
@@ -44,6 +45,7 @@ class SampleMap(InhibitingIntegrator):
     """
 
     name = "sample"
+    reads_conditions = ()
     has_density = True
 
     radius_share: Share = 0.0

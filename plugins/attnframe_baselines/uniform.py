@@ -11,6 +11,7 @@ class Uniform(FeatureProducer):
     """The same value everywhere, whatever the image shows."""
 
     name = "uniform"
+    reads_conditions = ()
 
     def compute(self, frame: Frame) -> Map:
         return np.ones(frame.view.shape, np.float32)

@@ -20,6 +20,7 @@ class PacedNewton(Newton):
     """
 
     name = "paced_newton"
+    reads_conditions = ()
 
     rest_s: float = Bounds(default=0.25, ge=0.001)
     """The median time for which the gaze is held. The times are log-normal."""

@@ -26,6 +26,7 @@ class LearnedPriority(FeatureProducer):
     """
 
     name = "learned_priority"
+    reads_conditions = ()
     cached = True
     depends_on_view = False
 

@@ -25,6 +25,7 @@ class LearnedSampler(GazeIntegrator):
     """
 
     name = "learned_sampler"
+    reads_conditions = ()
     continuous = False
     has_density = True
 
@@ -63,7 +64,7 @@ class SampledGaze(Gaze):
         self._seen: tuple[Map, Terrain] | None = None
 
     def begin(self, field: Field) -> Move:
-        return self._land(field, *self._view.center, 0.0)
+        return self._land(field, *(self._view.start or self._view.center), 0.0)
 
     def step(self, field: Field, time_s: float) -> Move:
         row, column = divmod(self._draw(self.log_density(field, time_s).ravel()), self._grid.columns)

@@ -11,6 +11,7 @@ class CenterBias(FeatureProducer):
     """A Gaussian in the middle of the image, whatever it shows (section 2.1 of the staged paper)."""
 
     name = "center_bias"
+    reads_conditions = ()
 
     sigma_share: PositiveFloat = 0.2
     """σ as a share of each side. The paper does not state it."""

@@ -20,6 +20,7 @@ class Cle(JumpingIntegrator):
     """
 
     name = "cle"
+    reads_conditions = ()
 
     candidates: Annotated[int, pydantic.Field(ge=1, le=10_000)] = 50
     """K: the jumps drawn in each attempt. Those that leave the image are dropped."""

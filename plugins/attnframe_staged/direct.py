@@ -11,6 +11,7 @@ class Direct(PotentialSolver):
     """The mass itself, φ = μ: what a sampler on a saliency map sees."""
 
     name = "direct"
+    reads_conditions = ()
     memoryless = True
 
     def start(self, view: View) -> Field:

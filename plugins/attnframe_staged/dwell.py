@@ -13,6 +13,7 @@ class Dwell(FixationExtractor):
     """Each landing point of a jumping gaze is a fixation, which lasts until the saccade to the next one begins."""
 
     name = "dwell"
+    reads_conditions = ()
 
     saccade_s: NonNegativeFloat | None = None
     """How long before a landing its saccade begins. Unset: the gaze's own `saccade_s`, or 0 if it has none."""

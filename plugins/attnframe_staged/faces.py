@@ -13,6 +13,7 @@ class Faces(NetworkFeature):
     """An ellipse on each face that MTCNN finds. Empty if there is none."""
 
     name = "faces"
+    reads_conditions = ()
 
     min_score: Score = 0.95
     """The confidence that a face needs. Below 0.95, patterns begin to pass as faces."""

@@ -29,6 +29,7 @@ class Objects(DownloadedFeature):
     """
 
     name = "objects"
+    reads_conditions = ()
 
     network: Literal["detr", "mask_rcnn"] = "detr"
     """`detr` gives boxes, drawn as ellipses. `mask_rcnn`, the paper's, gives masks."""

@@ -22,6 +22,7 @@ class SceneContext(networks.DownloadedFeature):
     """
 
     name = "scene_context"
+    reads_conditions = ()
 
     network: Literal["imagenet", "places365"] = "imagenet"
     """A ResNet-18 that knows ImageNet's 1,000 classes, or the paper's wide one that knows 365 kinds of place."""

@@ -30,6 +30,7 @@ class Schedule(MassAssembler):
     """
 
     name = "schedule"
+    reads_conditions = ()
 
     stages: dict[str, Period]
     """The stages by name, in any order. One of them begins at 0."""

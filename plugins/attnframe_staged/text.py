@@ -20,6 +20,7 @@ class Text(NetworkFeature):
     """
 
     name = "text"
+    reads_conditions = ()
 
     min_score: Score = 0.9
     """The recogniser's confidence that a line needs."""

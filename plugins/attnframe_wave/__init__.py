@@ -2,7 +2,7 @@
 
 from attnframe import Stage, hookimpl
 from attnframe_wave.dispersion import Dispersion
-from attnframe_wave.features import BrightnessGradient, OpticalFlow
+from attnframe_wave.features import BrightnessGradient, FoveatedGradient, OpticalFlow
 from attnframe_wave.instant import Gravity, Poisson
 from attnframe_wave.newton import Newton, Noise, Particle
 from attnframe_wave.schemes import Ex1, Ex2, Imp
@@ -13,6 +13,7 @@ __all__ = [
     "Dispersion",
     "Ex1",
     "Ex2",
+    "FoveatedGradient",
     "Gravity",
     "Imp",
     "Newton",
@@ -26,4 +27,5 @@ __all__ = [
 
 @hookimpl
 def attnframe_stages() -> list[type[Stage]]:
-    return [BrightnessGradient, OpticalFlow, WeightedSum, Ex1, Ex2, Imp, Poisson, Gravity, Newton, Dispersion]
+    features = [BrightnessGradient, FoveatedGradient, OpticalFlow]
+    return [*features, WeightedSum, Ex1, Ex2, Imp, Poisson, Gravity, Newton, Dispersion]

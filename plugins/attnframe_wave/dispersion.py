@@ -21,6 +21,7 @@ class Dispersion(FixationExtractor):
     """
 
     name = "dispersion"
+    reads_conditions = ()
 
     radius_deg: PositiveFloat = 0.71
     """PyGaze's 25 pixels, at the 35 pixels per degree of MIT1003."""

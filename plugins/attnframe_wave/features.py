@@ -18,19 +18,30 @@ class BrightnessGradient(FeatureProducer):
     """Details: |∇b|, by central differences of the brightness b in 0..1, per retina pixel."""
 
     name = "brightness_gradient"
+    reads_conditions = ()
 
     def compute(self, frame: Frame) -> Map:
-        down, across = np.gradient(frame.grey)
-        return np.sqrt(across * across + down * down)
+        return _gradient(frame.grey)
 
     def files(self, view: View) -> list[Path]:
         return []
+
+
+class FoveatedGradient(BrightnessGradient):
+    """Details as the eye resolves them from where it rests: |∇b| of the brightness, blurred with eccentricity."""
+
+    name = "foveated_gradient"
+    gaze_contingent = True
+
+    def compute(self, frame: Frame) -> Map:
+        return _gradient(frame.foveated_grey)
 
 
 class OpticalFlow(FeatureProducer):
     """Motion: |v| in retina widths per 1/25 s, by OpenCV's DIS flow between frames. Zero on a still."""
 
     name = "optical_flow"
+    reads_conditions = ()
 
     def compute(self, frame: Frame) -> Map:
         height, width = frame.view.shape
@@ -44,6 +55,11 @@ class OpticalFlow(FeatureProducer):
 
     def files(self, view: View) -> list[Path]:
         return []
+
+
+def _gradient(brightness: Map) -> Map:
+    down, across = np.gradient(brightness)
+    return np.sqrt(across * across + down * down)
 
 
 def _trackable(frame: Frame) -> np.ndarray:

@@ -16,6 +16,7 @@ class InstantSolver(PotentialSolver):
 
     memoryless = True
     fuses_inhibition = True
+    reads_conditions = ()
 
     @abstractmethod
     def green(self, view: View) -> Green:

@@ -33,6 +33,7 @@ class Newton(GazeIntegrator):
     """
 
     name = "newton"
+    reads_conditions = ()
 
     damping_per_s: PositiveFloat = 142.0
     """ϖ: how fast the gaze loses its speed."""
@@ -88,7 +89,7 @@ class Particle(Gaze):
         return from_x + share * (to_x - from_x), from_y + share * (to_y - from_y)
 
     def begin(self, field: Field) -> Move:
-        self.impose(*self.starting_point(), 0.0)
+        self.impose(*(self.view.start or self.starting_point()), 0.0)
         return self.x, self.y, self.dt
 
     def step(self, field: Field, time_s: float) -> Move:

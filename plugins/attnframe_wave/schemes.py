@@ -19,6 +19,7 @@ class WaveScheme(PotentialSolver):
     """A damped wave from φ = 0, held at 0 on the outer edge of the padding."""
 
     fuses_inhibition = True
+    reads_conditions = ()
 
     inertia: NonNegativeFloat = 1.0
     """γ. 0 gives pure diffusion."""

@@ -14,6 +14,7 @@ class WeightedSum(MassAssembler):
     """μ = Σ weight·map, the same at all times. Inhibition acts on every feature that it does not exempt."""
 
     name = "weighted_sum"
+    reads_conditions = ()
 
     weights: dict[str, NonNegativeFloat]
     """A weight for each feature, by its name under `features`."""
