@@ -1,7 +1,13 @@
+from .areas import Area as Area
+from .areas import Box as Box
+from .areas import Mask as Mask
 from .cleaning import Cleaner as Cleaner
 from .dataset import Dataset as Dataset
 from .dataset import Trial as Trial
 from .dataset import Viewing as Viewing
+from .detection import Detection as Detection
+from .detection import VelocityThresholds as VelocityThresholds
+from .detection import detect_fixations as detect_fixations
 from .loading import load_dataset as load_dataset
 from .reader import DatasetReader as DatasetReader
 from .reader import Download as Download

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,26 +33,35 @@ class Cleaner:
     def __init__(self, source: str, starts_at_center: bool = False) -> None:
         self.source = source
         self.starts_at_center = starts_at_center
-        self._counts: Counter[str] = Counter()
+        self.left_out: dict[str, Counter[str]] = defaultdict(Counter)
+        """How often each change was made to each observer's trials."""
         self._recorded = 0
         self._reach = 0.0
 
     def clean(self, trials: Sequence[Trial], size: Size, duration_s: float) -> list[Trial]:
         """The trials with all onsets known, and only the fixations that were on the image while it was shown."""
-        cleaned = [Trial(each.observer, each.trial, self._clean(each.scanpath, size, duration_s)) for each in trials]
-        kept = [trial for trial in cleaned if len(trial.scanpath)]
-        self._counts[EMPTY] += len(cleaned) - len(kept)
+        kept = []
+        for trial in trials:
+            counts = self.left_out[trial.observer]
+            scanpath = np.array(trial.scanpath, dtype=np.float64).reshape(-1, 4)
+            is_filled = trial.onsets_filled or bool(np.isnan(scanpath[:, 2]).any())
+            scanpath = self._clean(scanpath, size, min(duration_s, stated_duration_s(trial) or math.inf), counts)
+            if len(scanpath):
+                kept.append(replace(trial, scanpath=scanpath, onsets_filled=is_filled))
+            else:
+                counts[EMPTY] += 1
         return kept
 
     def finish(self) -> list[str]:
         """A sentence for each kind of change. Raises if so much was off the image that the rest cannot be right."""
-        if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._counts[OFF_IMAGE] > self._recorded / 2:
+        counts = sum(self.left_out.values(), Counter[str]())
+        if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and counts[OFF_IMAGE] > self._recorded / 2:
             raise InputError(
-                f"{self.source}: {self._counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. "
+                f"{self.source}: {counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. "
                 "Coordinates must be pixels of the image file, from its top left corner. If a study's are the "
                 "screen's, describe it under `screen` in dataset.yaml."
             )
-        notes = [f"{change}: {count}." for change, count in sorted(self._counts.items()) if count]
+        notes = [f"{change}: {count}." for change, count in sorted(counts.items()) if count]
         if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._reach < SUSPECT_REACH:
             corner = (
                 f"All fixations lie within {self._reach:.0%} of the width and height from the top left corner. "
@@ -62,19 +72,18 @@ class Cleaner:
             notes.append(corner)
         return notes
 
-    def _clean(self, recorded: Scanpath, size: Size, duration_s: float) -> Scanpath:
-        scanpath = np.array(recorded, dtype=np.float64).reshape(-1, 4)
+    def _clean(self, scanpath: Scanpath, size: Size, duration_s: float, counts: Counter[str]) -> Scanpath:
         if not len(scanpath):
             return scanpath
         points, onsets_s, durations_s = scanpath[:, :2], scanpath[:, 2], scanpath[:, 3]
         if np.isnan(onsets_s).any():
             onsets_s[:] = _filled_onsets(onsets_s, durations_s, duration_s, self.starts_at_center)
-            self._counts[SPREAD] += 1
+            counts[SPREAD] += 1
         on_image = np.logical_and(*((points >= 0) & (points < size)).T)
         if self.starts_at_center and not on_image[0]:
             # Protocols drop the first fixation as forced. Without this one they would drop a real one.
             points[0], on_image[0] = (np.array(size) - 1) / 2, True
-            self._counts[CENTRED] += 1
+            counts[CENTRED] += 1
         in_time = (onsets_s < duration_s) & ((onsets_s >= 0) | ~(onsets_s + durations_s <= 0))
         durations_s += np.minimum(onsets_s, 0)
         np.maximum(onsets_s, 0, out=onsets_s)
@@ -84,9 +93,9 @@ class Cleaner:
         if kept.all():
             return scanpath
         missing = np.isnan(points).any(axis=1)
-        self._counts[NO_POSITION] += int(missing.sum())
-        self._counts[OFF_IMAGE] += int((~on_image & ~missing).sum())
-        self._counts[OUT_OF_TIME] += int((on_image & ~in_time).sum())
+        counts[NO_POSITION] += int(missing.sum())
+        counts[OFF_IMAGE] += int((~on_image & ~missing).sum())
+        counts[OUT_OF_TIME] += int((on_image & ~in_time).sum())
         return scanpath[kept]
 
 
@@ -107,6 +116,11 @@ def _filled_onsets(onsets_s: Scanpath, durations_s: Scanpath, viewing_s: float, 
         spread_s += np.interp(np.arange(count), known, (onsets_s - spread_s)[known])
         spread_s[known] = onsets_s[known]
     return spread_s
+
+
+def stated_duration_s(trial: Trial) -> float | None:
+    """The trial's own viewing time, if that is among its conditions."""
+    return float(trial.conditions["duration_s"]) if "duration_s" in trial.conditions else None
 
 
 def longest_trial_s(trials: Sequence[Trial]) -> float:

@@ -17,3 +17,10 @@ def attnframe_datasets() -> list[DatasetReader]:
     from attnframe_datasets.osie import OSIE
 
     return [OSIE, MIT1003, SIENA12, TORONTO, KOOTSTRA, COUTROT1]
+
+
+@hookimpl
+def attnframe_stages() -> list[type]:
+    from attnframe_datasets.velocity import Velocity
+
+    return [Velocity]
