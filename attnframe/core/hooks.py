@@ -27,3 +27,9 @@ def attnframe_metrics() -> Iterable[Any]:
 def attnframe_datasets() -> Iterable[Any]:
     """Readers of eye-tracking data sets."""
     return ()
+
+
+@hookspec
+def attnframe_formats() -> Iterable[Any]:
+    """Layouts of the files that eye trackers export."""
+    return ()

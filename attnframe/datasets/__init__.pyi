@@ -12,3 +12,12 @@ from .loading import load_dataset as load_dataset
 from .reader import DatasetReader as DatasetReader
 from .reader import Download as Download
 from .table import read_fixations as read_fixations
+from .formats import ExportFormat as ExportFormat
+from .settings import TableFormat as TableFormat
+from .sheets import Sheet as Sheet
+from .sheets import open_sheet as open_sheet
+from .sheets import plain as plain
+from .sheets import text_blocks as text_blocks
+from .cells import Cells as Cells
+from .cells import NumberReader as NumberReader
+from .clocks import no_such_message as no_such_message

@@ -59,7 +59,8 @@ class Cleaner:
             raise InputError(
                 f"{self.source}: {counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. "
                 "Coordinates must be pixels of the image file, from its top left corner. If a study's are the "
-                "screen's, describe it under `screen` in dataset.yaml."
+                "screen's, describe it under `screen` in dataset.yaml, and if they count from its centre, set "
+                "`table.origin` to center."
             )
         notes = [f"{change}: {count}." for change, count in sorted(counts.items()) if count]
         if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._reach < SUSPECT_REACH:

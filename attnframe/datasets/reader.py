@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attnframe.core.view import Size
+from attnframe.datasets.areas import Area
 from attnframe.datasets.dataset import Trial
+from attnframe.datasets.detection import Detection
 from attnframe.datasets.splits import hashed_split
 from attnframe.stimuli import Stimulus, find_stimuli
 from attnframe.support.errors import InputError
@@ -45,6 +47,8 @@ class DatasetReader(ABC):
     """Each trial's first fixation was forced."""
     by_hand: str = ""
     """How to get whatever `downloads` does not."""
+    detection: Detection | None = None
+    """How `trials` finds the fixations, if the set holds raw samples."""
 
     @abstractmethod
     def trials(self, root: Path, stimuli: Sequence[Stimulus], notes: list[str]) -> Mapping[str, list[Trial]]:
@@ -60,6 +64,18 @@ class DatasetReader(ABC):
     def geometry(self, size: Size) -> float | None:
         """Pixels per degree on a stimulus of this size, if that is known."""
         return self.pixels_per_degree
+
+    def geometry_of(self, stimulus: Stimulus) -> float | None:
+        """The same, for a set in which it depends on more than the size."""
+        return self.geometry(stimulus.size)
+
+    def areas(self, root: Path, notes: list[str]) -> Mapping[str, list[Area]]:
+        """The areas of interest, by the stimulus's name."""
+        return {}
+
+    def left_out(self) -> Mapping[str, Mapping[str, int]]:
+        """For each observer, how many rows the reader itself passed over for each reason."""
+        return {}
 
     def splits(self, root: Path, stimuli: Sequence[Stimulus]) -> list[str]:
         """The split that each of these belongs to."""

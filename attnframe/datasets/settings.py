@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-import numpy as np
 import pydantic
-from numpy.typing import NDArray
 from pydantic import PositiveFloat, PositiveInt
 
 from attnframe.core.parameters import Parameters
-from attnframe.core.view import Size
+from attnframe.datasets.detection import Detection
 from attnframe.spec.merging import merge
 from attnframe.spec.problems import describe
 from attnframe.support.errors import InputError
@@ -20,8 +17,17 @@ from attnframe.support.limits import MAX_DURATION_S
 from attnframe.support.yaml_file import read_yaml
 
 
+TimeUnit = Literal["s", "ms", "us", "ns"]
+Rows = Literal["fixations", "repeated_fixations", "labelled_samples", "samples"]
+Coordinates = Literal["pixels", "one_based_pixels", "fractions", "degrees", "height", "norm"]
+Origin = Literal["corner", "center"]
+Clock = Literal["stimulus", "session"]
+# YAML reads 1 and true as a number and a truth value, where a table has text.
+Text = Annotated[str, pydantic.BeforeValidator(lambda value: str(value) if isinstance(value, int | float) else value)]
+
+
 class Columns(Parameters):
-    """The headings of a table's columns, where they differ from those of `fixations.csv`."""
+    """The headings of a table's columns, where they differ from those of its format."""
 
     stimulus: str | None = None
     observer: str | None = None
@@ -33,59 +39,86 @@ class Columns(Parameters):
     duration: str | None = None
     end: str | None = None
     """When each fixation ended, in place of `duration`."""
+    time: str | None = None
+    """When each sample was taken."""
+    stimulus_onset: str | None = None
+    """When the stimulus appeared, on the clock of the other times."""
+    eye: str | None = None
+    fixation_id: str | None = None
+    """What the rows of one fixation share, where it has several."""
+    message: str | None = None
+    """The text of the rows that mark events, among which is `onset_message`."""
+    valid: str | None = None
+    """Gaze is lost where this is false, or a number below 0.6."""
 
 
-EYELINK_COLUMNS = {
-    "observer": "RECORDING_SESSION_LABEL",
-    "trial": "TRIAL_INDEX",
-    "x": "CURRENT_FIX_X",
-    "y": "CURRENT_FIX_Y",
-    "onset": "CURRENT_FIX_START",
-    "duration": "CURRENT_FIX_DURATION",
-}
+class Units(Parameters):
+    """The unit of each column of times, where they differ."""
+
+    onset: TimeUnit | None = None
+    duration: TimeUnit | None = None
+    end: TimeUnit | None = None
+    time: TimeUnit | None = None
+    stimulus_onset: TimeUnit | None = None
 
 
 class TableFormat(Parameters):
-    """A table with a row for each fixation."""
+    """The files that hold the gaze, and whatever they leave open. An unset key is as their format has it."""
 
-    file: str = "fixations.csv"
-    """Relative to the study folder."""
-    format: Literal["attnframe", "eyelink"] = "attnframe"
-    """`eyelink` knows the columns and units of a Data Viewer fixation report, all but `columns.stimulus`."""
+    file: str | None = None
+    """A path or a pattern below the study folder, such as `raw/*.asc` or `raw/{observer}/{stimulus}.csv`.
+    Unset: `fixations.csv`, or else `gaze.csv`, or else every tracker's export in the folder."""
+    format: str | None = None
+    """A name from `attnframe dataset formats`. Unset: it is recognised."""
     columns: Columns = Columns()
-    time_unit: Literal["s", "ms", "us"] | None = None
-    """Unset: what each heading ends in, as in `duration_s` or `duration_ms`."""
-    coordinates: Literal["pixels", "one_based_pixels", "fractions"] = "pixels"
-    """Of the screen if there is one, and otherwise of the image. Fractions run from 0 to 1."""
-    y_up: bool = False
-    """y counts from the bottom."""
+    stimulus: Text | dict[Text, Text] | None = None
+    """The stimulus's file, where the table names none, or the file for each name that the table uses."""
+    rows: Rows | None = None
+    """What a row is: a fixation, a sample that repeats its fixation, a sample that is labelled with its fixation's
+    id, or a raw sample, from which the fixations are then detected."""
+    keep: dict[str, Text | list[Text]] | None = None
+    """The rows that count, by the value or values that they have under a heading."""
+    eye: Literal["left", "right"] | None = None
+    """Unset: the left in each trial that has both."""
+    lost: list[float] | None = None
+    """Gaze is lost where x and y both have one of these values. Unset: 0, unless the origin is the centre."""
+    time_unit: TimeUnit | None = None
+    """Of all the times. Unset: what each heading ends in, as in `duration_s` or `duration_ms`."""
+    units: Units = Units()
+    clock: Clock | None = None
+    """`stimulus`: times count from each stimulus's appearance. `session`: they run on, and a stimulus appeared at
+    `columns.stimulus_onset`, or at `onset_message`, or else with its first row."""
+    onset_message: Text | None = None
+    """Words in the message that marks the stimulus's appearance."""
+    end_message: Text | None = None
+    """Words in the message that marks its disappearance."""
+    onset_delay_s: float = 0.0
+    """How much later than all that says the stimulus really appeared."""
+    coordinates: Coordinates | None = None
+    """Of the screen if there is one, and otherwise of the image. Fractions run from 0 to 1. `height` and `norm` are
+    PsychoPy's units. Unset: pixels."""
+    origin: Origin | None = None
+    """Where (0, 0) is. Unset: the centre for degrees and PsychoPy's units, and otherwise the corner."""
+    y_up: bool | None = None
+    """y grows upwards, so that the corner is the bottom left one."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Needed only where the numbers themselves do not show it."""
 
     def headings(self) -> dict[str, str]:
         """The headings that are spelt out, by what their columns hold."""
-        return (EYELINK_COLUMNS if self.format == "eyelink" else {}) | self.columns.model_dump(exclude_none=True)
-
-    def stated_time_unit(self) -> str | None:
-        return self.time_unit or ("ms" if self.format == "eyelink" else None)
-
-    def to_pixels(self, points: NDArray[np.float64], size: Size) -> NDArray[np.float64]:
-        """The table's points as zero-based pixels with y down, on a screen or image of that size."""
-        points = points * size if self.coordinates == "fractions" else points - (self.coordinates != "pixels")
-        if self.y_up:
-            points[:, 1] = size[1] - (self.coordinates != "fractions") - points[:, 1]
-        return points
+        return self.columns.model_dump(exclude_none=True)
 
 
 class Screen(Parameters):
     """The display that the table's coordinates refer to, and where the image stood on it."""
 
-    size_px: tuple[PositiveInt, PositiveInt]
-    """Width and height."""
-    image_scale: PositiveFloat | Literal["fit", "stretch"] = 1.0
-    """Screen pixels in one image pixel. `fit`: as large as the screen allows. `stretch`: over the whole screen."""
+    size_px: tuple[PositiveInt, PositiveInt] | None = None
+    """Width and height. Unset: as the tracker's file says."""
+    image_scale: PositiveFloat | Literal["fit", "stretch"] | None = None
+    """Screen pixels in one image pixel. `fit`: as large as the screen allows. `stretch`: over the whole screen.
+    Unset: as the tracker's file says, or else 1."""
     image_top_left_px: tuple[float, float] | None = None
-    """Unset: the image was centred."""
+    """Unset: as the tracker's file says, or else the image was centred."""
     width_cm: PositiveFloat | None = None
     """With `distance_cm`, this gives each image's pixels per degree."""
     distance_cm: PositiveFloat | None = None
@@ -95,24 +128,6 @@ class Screen(Parameters):
         if (self.width_cm is None) != (self.distance_cm is None):
             raise ValueError("give both width_cm and distance_cm, or neither")
         return self
-
-    def to_image(self, points: NDArray[np.float64], image: Size) -> NDArray[np.float64]:
-        scale = self._scale(image)
-        centred = (np.array(self.size_px) - scale * image) / 2
-        return (points - (self.image_top_left_px or centred)) / scale
-
-    def image_pixels_per_degree(self, image: Size) -> float | None:
-        """At the centre of the screen. For a stretched image, the geometric mean of the two axes."""
-        if self.width_cm is None or self.distance_cm is None:
-            return None
-        degree_cm = 2 * self.distance_cm * math.tan(math.radians(0.5))
-        return degree_cm * self.size_px[0] / self.width_cm / math.sqrt(self._scale(image).prod())
-
-    def _scale(self, image: Size) -> NDArray[np.float64]:
-        stretched = np.array(self.size_px) / image
-        if self.image_scale == "stretch":
-            return stretched
-        return np.full(2, stretched.min() if self.image_scale == "fit" else self.image_scale)
 
 
 class Splits(Parameters):
@@ -132,18 +147,20 @@ class StudySettings(Parameters):
     """Pixels of the image file in one degree. Unset: from `screen`, or else the long side spans 30°."""
     duration_s: Annotated[float, pydantic.Field(gt=0, le=MAX_DURATION_S)] | None = None
     """How long each stimulus was shown. Unset: a video to its end, and a still as long as its longest trial."""
-    starts_at_center: bool = False
-    """Each trial's first fixation was forced."""
+    starts_at_center: bool | None = None
+    """Each trial's first fixation was forced. Unset: it was not, unless the format says so."""
     splits: Splits | None = None
     """Unset: by a hash of each file's name."""
     screen: Screen | None = None
-    """Unset: the table's coordinates are the image's."""
+    """Unset: as the tracker's file says, or else the table's coordinates are the image's."""
     table: TableFormat = TableFormat()
+    detection: Detection | None = None
+    """How fixations are found in raw samples. If it is given, samples are used even where there are fixations."""
 
     @pydantic.model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.table.format == "eyelink" and self.screen is None:
-            raise ValueError("an EyeLink report is in screen pixels, so add `screen: {size_px: [WIDTH, HEIGHT]}`")
+        if self.detection and self.table.rows not in (None, "samples"):
+            raise ValueError(f"`detection` is for raw samples, but table.rows is {self.table.rows}")
         if self.pixels_per_degree and self.screen and self.screen.width_cm:
             raise ValueError("give either pixels_per_degree or the screen's width_cm and distance_cm")
         return self

@@ -1,0 +1,197 @@
+"""The files that hold a study's gaze, and the format of each."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from attnframe.datasets.formats import LABELS, OWN_TABLE, ExportFormat, known_headings
+from attnframe.datasets.remarks import Remarks
+from attnframe.datasets.settings import TableFormat
+from attnframe.datasets.sheets import Sheet, open_sheet, opened
+from attnframe.registry import Registry
+from attnframe.stimuli.discovery import SUFFIXES as STIMULUS_SUFFIXES
+from attnframe.support.errors import InputError, PluginError, suggest
+from attnframe.support.phrases import examples
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+OTHER_TABLES = ("trials", "aois")
+FIRST_BYTES = 4096
+_LABEL = re.compile(rf"\{{({'|'.join(LABELS)})\}}")
+
+
+@dataclass(frozen=True)
+class Export:
+    """A file of gaze, with the layouts that it may have and the labels that its path gives."""
+
+    path: Path
+    layouts: Sequence[ExportFormat] = (OWN_TABLE,)
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def open(self, table: TableFormat) -> tuple[Sheet, ExportFormat]:
+        convert = self.layouts[0].convert
+        sheet = convert(self.path, table) if convert else open_sheet(self.path, known_headings(self.layouts, table))
+        fitting = [each for each in self.layouts if each.fits(sheet.headings, table)] or self.layouts
+        if table.rows != "samples" or fitting[0] is OWN_TABLE:
+            return sheet, fitting[0]
+        for layout in fitting:
+            if layout.rows == "samples":
+                return sheet, layout
+        raise InputError(
+            f"{self.path} holds no raw samples in which to detect fixations. Export those too or, to use the "
+            "tracker's fixations, take `detection` and `table.rows` out of dataset.yaml."
+        )
+
+
+def export_formats(plugins: Iterable[Any] = ()) -> list[ExportFormat]:
+    """The layouts that plugins declare."""
+    declared = Registry(plugins).collect("attnframe_formats")
+    for each in declared:
+        if not isinstance(each, ExportFormat):
+            raise PluginError(f"attnframe_formats() must return instances of ExportFormat, not {each!r}.")
+    return [OWN_TABLE, *declared]
+
+
+def table_named(folder: Path, name: str) -> Path | None:
+    """`name.csv`, or the same table saved in another way."""
+    present = {path.name.lower(): path for path in sorted(folder.iterdir(), reverse=True)}
+    names = (f"{name}{suffix}{packed}" for suffix in TABLE_SUFFIXES for packed in ("", ".gz"))
+    return next((present[each] for each in names if each in present), None)
+
+
+def stem(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def find_exports(folder: Path, table: TableFormat, formats: Sequence[ExportFormat], remarks: Remarks) -> list[Export]:
+    """Those that dataset.yaml names, or else the study's own table, or else every tracker's file in the folder."""
+    if table.format and table.format not in (names := {each.name for each in formats}):
+        raise InputError(f"table.format: there is no format '{table.format}'. {suggest(table.format, names)}")
+    if table.file:
+        exports = [replace(recognise(path, table, formats), labels=said) for path, said in _matching(folder, table.file)]
+        companions = {pattern for each in exports for pattern in each.layouts[0].companions}
+        exports = [each for each in exports if not any(map(each.path.match, companions))]
+    else:
+        names_in_order = ("gaze", "fixations") if table.rows == "samples" else ("fixations", "gaze")
+        exports = [recognise(path, table, formats) for name in names_in_order if (path := table_named(folder, name))][:1]
+        if not exports or exports[0].layouts[0] is not OWN_TABLE:
+            exports = trackers_files(folder, table, formats, remarks)
+    if not exports:
+        raise InputError(
+            f"{folder} has no {table.file or 'fixations.csv, gaze.csv or export of a known tracker'}. A study folder "
+            "holds stimuli/, the gaze, and optionally dataset.yaml, whose `table.file` says where the gaze is. For a "
+            "public data set, give its name with --dataset and its folder with --root."
+        )
+    return _with_names(_without_twins(exports, table, formats, remarks), folder)
+
+
+def recognise(path: Path, table: TableFormat, formats: Sequence[ExportFormat]) -> Export:
+    """By its first bytes or its headings. A table that no tracker claims is one of our own."""
+    if table.format:
+        formats = [each for each in formats if each.name == table.format]
+    with opened(path) as file:
+        head = file.read(FIRST_BYTES)
+    fitting = [each for each in formats if each.is_mine and each.is_mine(path, head)]
+    # Headings that the user maps make the table theirs, whichever tracker wrote it.
+    if not fitting and (table.format or not table.columns.x):
+        tables = [each for each in formats if not each.is_mine]
+        headings = open_sheet(path, known_headings(tables, table)).headings if tables else []
+        fitting = [each for each in tables if each.fits(headings, table)]
+        if OWN_TABLE in fitting and OWN_TABLE.places("stimulus", headings, table):
+            return Export(path)
+        fitting = [each for each in fitting if each is not OWN_TABLE]
+    fitting = fitting or list(formats if table.format else [OWN_TABLE])
+    return Export(path, [each for each in fitting if each.name == fitting[0].name])
+
+
+def candidates(folder: Path) -> Iterator[Path]:
+    """The files of a study that could hold gaze."""
+    for parent, folders, files in os.walk(folder):
+        skipped = ("__MACOSX", *(("stimuli", "aois") if Path(parent) == folder else ()))
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in skipped)
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
+        yield from (path for path in paths if stem(path).lower() not in (*OTHER_TABLES, "dataset"))
+
+
+def trackers_files(folder: Path, table: TableFormat, formats: Sequence[ExportFormat], remarks: Remarks) -> list[Export]:
+    """A table of our own is not among them: it could be a model's."""
+    exports, others = [], []
+    for path in candidates(folder):
+        export = Export(path)
+        with suppress(InputError):
+            if path.suffix.lower() not in STIMULUS_SUFFIXES:
+                export = recognise(path, table.model_copy(update={"format": None}), formats)
+        is_wanted = export.layouts[0] is not OWN_TABLE and table.format in (None, export.layouts[0].name)
+        exports += [export] * is_wanted
+        others += [path] * (not is_wanted)
+    companions = {pattern for each in exports for pattern in each.layouts[0].companions}
+    suffixes = {each.path.suffix.lower() for each in exports} - {".json"}
+    if odd := [each.name for each in others if each.suffix.lower() in suffixes and not any(map(each.match, companions))]:
+        remarks.say(f"Files that are not read, because they are no known tracker's gaze: {examples(odd)}.")
+    return exports
+
+
+def _matching(folder: Path, pattern: str) -> Iterator[tuple[Path, dict[str, str]]]:
+    """Each file with what stands in its path in place of `{observer}` and the like."""
+    if (folder / pattern).is_file():
+        yield folder / pattern, {}
+        return
+    pattern = pattern.replace("\\", "/").removeprefix("./")
+    pieces = re.split(r"(\*\*/|\*|\?|\[[^]]+\]|\{\w+\})", pattern)
+    for found in sorted(glob.glob(_LABEL.sub("*", pattern), root_dir=folder, recursive=True)):
+        path = folder / found
+        is_other = path.parent == folder and stem(path).lower() in OTHER_TABLES
+        if path.is_file() and not is_other and not path.name.startswith("~$"):
+            parts = re.fullmatch("".join(map(_as_regex, pieces)), Path(found).as_posix(), re.IGNORECASE)
+            yield path, dict(zip(_LABEL.findall(pattern), parts.groups() if parts else (), strict=False))
+
+
+def _as_regex(piece: str) -> str:
+    if _LABEL.fullmatch(piece):
+        return "([^/]+?)"
+    return {"**/": "(?:.*/)?", "*": "[^/]*", "?": "."}.get(piece, "." if piece[:1] == "[" else re.escape(piece))
+
+
+def _said_by_name(export: Export) -> dict[str, str]:
+    parts = re.fullmatch(export.layouts[0].file_name, stem(export.path), re.IGNORECASE)
+    return {"observer": stem(export.path)} if parts is None else {k: v for k, v in parts.groupdict().items() if v}
+
+
+def _without_twins(
+    exports: Sequence[Export], table: TableFormat, formats: Sequence[ExportFormat], remarks: Remarks
+) -> list[Export]:
+    """Trackers save one recording in several forms. Reading them all would double it."""
+    by_recording = defaultdict(list)
+    for export in exports:
+        is_own = export.layouts[0] is OWN_TABLE
+        by_recording[export.path if is_own else _said_by_name(export).get("observer")].append(export)
+
+    def rank(export: Export) -> tuple[bool, int]:
+        lacks_samples = table.rows == "samples" and all(each.rows != "samples" for each in export.layouts)
+        return lacks_samples, formats.index(export.layouts[0])
+
+    best = [each for twins in by_recording.values() for each in twins if rank(each) == min(map(rank, twins))]
+    if passed := [each.path.name for each in exports if each not in best]:
+        remarks.say(f"Files that are not read, because they hold the same recording as another: {examples(passed)}.")
+    return best
+
+
+def _with_names(exports: Sequence[Export], folder: Path) -> list[Export]:
+    """A file's name stands for its observer, or its folder's if all the files are called alike."""
+    shared = Path(os.path.commonpath([each.path.parent for each in exports]))
+    are_alike = len(exports) > 1 and len({each.path.name for each in exports}) == 1
+    named = []
+    for export in exports:
+        said = _said_by_name(export)
+        if are_alike or "observer" not in said:
+            below = export.path.parent.relative_to(shared).parts
+            said["observer"] = below[0] if below else (shared if shared != folder else folder.resolve()).name
+        named.append(replace(export, labels=said | dict(export.labels)))
+    return named
