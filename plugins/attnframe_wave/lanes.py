@@ -19,17 +19,15 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from attnframe import Map
+from attnframe import Map, compiled
 
 LANES = 16
 
 Box = tuple[int, int, int, int]
 """(top, bottom, left, right), where bottom and right are excluded."""
 
-# No kernel allocates, and counting references to its arrays would cost as much as a short row.
-_compiled: Any = functools.partial(numba.njit, error_model="numpy", _nrt=False)
-kernel = _compiled(cache=True, nogil=True)
-inlined = _compiled(forceinline=True, no_cpython_wrapper=True)
+kernel: Any = functools.partial(compiled, error_model="numpy")
+inlined: Any = numba.njit(forceinline=True, error_model="numpy")
 intrinsic: Any = numba.extending.intrinsic
 
 
