@@ -1,4 +1,4 @@
-"""`attnframe dataset`: list, download and check data sets."""
+"""`attnframe dataset`: list, download, describe and check data sets."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ import typer
 from attnframe.cli.options import Plugins
 from attnframe.support.errors import AttnframeError, UsageError, suggest
 
-app = typer.Typer(help="List, download and check eye-tracking data sets.", no_args_is_help=True)
+app = typer.Typer(help="List, download, describe and check eye-tracking data sets.", no_args_is_help=True)
 
 Root = Annotated[
     Path | None,
@@ -48,29 +48,48 @@ def fetch(
 
 
 @app.command()
+def formats(plugins: Plugins = None) -> None:
+    """Name the trackers' formats that can be read."""
+    from attnframe.datasets.exports import export_formats
+
+    for name, description in {each.name: each.description for each in export_formats(plugins or ())}.items():
+        typer.echo(f"{name:14} {description}")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="A study's folder, with stimuli/ and the tracker's files.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Start afresh, and keep the old file as .bak.")
+    ] = False,
+    plugins: Plugins = None,
+) -> None:
+    """Look at a study's files, and write a commented dataset.yaml with what was found and what you must still say."""
+    from attnframe.workflows.dataset_init import init_dataset
+
+    draft = init_dataset(folder, overwrite=overwrite, plugins=plugins or ())
+    for line in draft.found:
+        typer.echo(line)
+    for question in draft.questions:
+        typer.echo(f"Still to say: {question}")
+    typer.echo(
+        f"Wrote {draft.path}. {'Complete' if draft.questions else 'Read'} it, and run: attnframe dataset check {folder}"
+    )
+
+
+@app.command()
 def check(
     dataset: Annotated[str, typer.Argument(metavar="NAME|FOLDER", help="A public data set, or a study's folder.")],
     root: Root = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the picture goes. Unset: attnframe-results.")
+    ] = None,
     plugins: Plugins = None,
 ) -> None:
-    """Read a data set, and show what it holds and what was left out or assumed."""
-    import numpy as np
+    """Say what was read and what was left out for each observer, and draw people's gaze over a few stimuli."""
+    from attnframe.workflows.dataset_check import check_dataset
 
-    from attnframe.datasets import load_dataset
-    from attnframe.datasets.splits import SPLITS
-
-    loaded = load_dataset(dataset, root, plugins=plugins or ())
-    splits = [viewing.split for viewing in loaded.viewings]
-    trials = [trial for viewing in loaded.viewings for trial in viewing.trials]
-    fixations = np.concatenate([np.empty((0, 4)), *(trial.scanpath for trial in trials)])
-    typer.echo(f"{len(splits)} stimuli: " + ", ".join(f"{splits.count(split)} for {split}" for split in SPLITS))
-    observers = len({trial.observer for trial in trials})
-    typer.echo(f"{observers} observers, {len(trials)} trials, {len(fixations)} fixations")
-    for column, values in zip(("x", "y", "onset_s", "duration_s"), fixations.T, strict=True):
-        if not np.isnan(values).all():
-            low, median, high = np.nanquantile(values, [0, 0.5, 1])
-            typer.echo(f"{column}: from {low:g} to {high:g}, median {median:g}")
-    for note in loaded.notes:
-        typer.echo(note)
-    if loaded.failures:
-        raise AttnframeError("\n".join(loaded.failures.values()))
+    checked = check_dataset(dataset, root, out=out, plugins=plugins or ())
+    typer.echo(str(checked))
+    if checked.dataset.failures:
+        raise AttnframeError("\n".join(checked.dataset.failures.values()))

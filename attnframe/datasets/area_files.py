@@ -58,7 +58,9 @@ def _boxes(path: Path, stimuli: Mapping[str, Stimulus], notes: list[str]) -> Ite
     cells.refuse(pl.min_horizontal("width", "height") < 0, "a box's width and height cannot be negative.")
     cells.refuse(pl.col("to_s") <= pl.col("from_s"), "the box ends at {to_s:g} s, which is not after it begins.")
     cells.refuse(pl.max_horizontal(BOX).max() <= 1, "the boxes lie in 0..1, and must be in pixels of the stimulus.")
-    files = _matched(list(map(unguard, cells.frame["stimulus"].unique(maintain_order=True))), list(stimuli), path, notes)
+    files = _matched(
+        list(map(unguard, cells.frame["stimulus"].unique(maintain_order=True))), list(stimuli), path, notes
+    )
     for written, name, *box, from_s, to_s in cells.frame.select("stimulus", "aoi", *BOX, *SPAN).iter_rows():
         if unguard(written) in files:
             yield files[unguard(written)], unguard(name), Box(*box, from_s=from_s, to_s=to_s)
@@ -81,7 +83,9 @@ def _masks(folder: Path, stimuli: Mapping[str, Stimulus], notes: list[str]) -> I
         for path in paths:
             width, height = Stimulus.of(path).size
             if not math.isclose(width / height, size[0] / size[1], rel_tol=0.05):
-                raise InputError(f"{path} is {width} x {height}, which is not the shape of {name}: {size[0]} x {size[1]}.")
+                raise InputError(
+                    f"{path} is {width} x {height}, which is not the shape of {name}: {size[0]} x {size[1]}."
+                )
         if places[below] == below:
             yield from ((name, path.stem, Mask(path, size)) for path in paths)
             continue

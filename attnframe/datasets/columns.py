@@ -25,7 +25,7 @@ def find_columns(sheet: Sheet, form: ExportFormat, table: TableFormat, required:
     positions = {}
     for role in ROLES:
         found = form.places(role, sheet.headings, table)
-        if len(found) > 1 and (form is OWN_TABLE and role != "time" or role in table.headings()):
+        if len(found) > 1 and ((form is OWN_TABLE and role != "time") or role in table.headings()):
             both = " and ".join(f"'{sheet.headings[place]}'" for place in found)
             raise InputError(f"{sheet.path} has more than one column for {role}: {both}. Remove or rename one.")
         if found:
@@ -47,7 +47,9 @@ def find_columns(sheet: Sheet, form: ExportFormat, table: TableFormat, required:
 
 
 def no_column(sheet: Sheet, heading: str, advice: str = "") -> InputError:
-    return InputError(f"{sheet.path} has no column '{heading}'. Its headings are: {', '.join(sheet.headings)}. {advice}")
+    return InputError(
+        f"{sheet.path} has no column '{heading}'. Its headings are: {', '.join(sheet.headings)}. {advice}"
+    )
 
 
 def position_of(heading: str, sheet: Sheet) -> int:

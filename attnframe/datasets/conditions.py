@@ -27,7 +27,9 @@ def read_named_columns(path: Path, names: Sequence[str]) -> Cells:
     if twice := [each for each in headings if each and headings.count(each) > 1]:
         raise InputError(f"{path} has more than one column '{twice[0]}'. Remove or rename one.")
     rows = sheet.rows()
-    return Cells(path, rows.rename({old: new for old, new in zip(sheet.headings, headings, strict=True) if old in rows}))
+    return Cells(
+        path, rows.rename({old: new for old, new in zip(sheet.headings, headings, strict=True) if old in rows})
+    )
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,11 @@ class TrialList:
         numeric = [name for name in NUMERIC if cells.has(name)]
         frame = NumberReader().read(cells, numeric).frame
         rows = [
-            {name: unguard(cell) if isinstance(cell, str) else f"{cell:.15g}" for name, cell in row.items() if cell not in ("", None)}
+            {
+                name: unguard(cell) if isinstance(cell, str) else f"{cell:.15g}"
+                for name, cell in row.items()
+                if cell not in ("", None)
+            }
             for row in frame.iter_rows(named=True)
         ]
         files = match_names(list({row["stimulus"]: None for row in rows if "stimulus" in row}), known, str(path))
@@ -52,7 +58,9 @@ class TrialList:
             if "stimulus" in row:
                 row["stimulus"] = files.get(row["stimulus"], row["stimulus"])
             if not 0 < float(row.get("duration_s", 1)) <= MAX_DURATION_S:
-                raise InputError(f"{path}, line {row['line']}: duration_s must be above 0 and at most {MAX_DURATION_S}.")
+                raise InputError(
+                    f"{path}, line {row['line']}: duration_s must be above 0 and at most {MAX_DURATION_S}."
+                )
         return cls(path, [key for key in LABELS if cells.has(key)], rows)
 
     @property
@@ -78,14 +86,18 @@ class TrialList:
         are_numbered = any(trial.trial for found in trials.values() for trial in found)
         keys = [key for key in self.keys if key != "trial" or are_numbered]
         if not keys:
-            notes.append(f"{self.path.name} is not read, as it shares no column stimulus, observer or trial with the gaze.")
+            notes.append(
+                f"{self.path.name} is not read, as it shares no column stimulus, observer or trial with the gaze."
+            )
             return dict(trials)
         rows, unlisted = self.by(keys), []
         shapes = sorted({tuple(map(bool, key)) for key in rows})
 
         def completed(stimulus: str, trial: Trial) -> Trial:
             labels = {"stimulus": stimulus, "observer": trial.observer, "trial": trial.trial}
-            wanted = (tuple(labels[key] * is_given for key, is_given in zip(keys, shape, strict=True)) for shape in shapes)
+            wanted = (
+                tuple(labels[key] * is_given for key, is_given in zip(keys, shape, strict=True)) for shape in shapes
+            )
             listed = [rows[key] for key in wanted if key in rows]
             if not listed:
                 unlisted.append(f"{trial.observer} on {stimulus}")
@@ -105,5 +117,7 @@ class TrialList:
                 f"{' and '.join(keys)} as the table of gaze has them: `attnframe dataset check` lists the observers."
             )
         if unlisted:
-            notes.append(f"Trials without a row in {self.path.name}, and so without its conditions: {examples(unlisted)}.")
+            notes.append(
+                f"Trials without a row in {self.path.name}, and so without its conditions: {examples(unlisted)}."
+            )
         return complete

@@ -75,13 +75,18 @@ def find_exports(folder: Path, table: TableFormat, formats: Sequence[ExportForma
     if table.format and table.format not in (names := {each.name for each in formats}):
         raise InputError(f"table.format: there is no format '{table.format}'. {suggest(table.format, names)}")
     if table.file:
-        exports = [replace(recognise(path, table, formats), labels=said) for path, said in _matching(folder, table.file)]
+        exports = [
+            replace(recognise(path, table, formats), labels=said) for path, said in _matching(folder, table.file)
+        ]
         companions = {pattern for each in exports for pattern in each.layouts[0].companions}
         exports = [each for each in exports if not any(map(each.path.match, companions))]
     else:
         names_in_order = ("gaze", "fixations") if table.rows == "samples" else ("fixations", "gaze")
-        exports = [recognise(path, table, formats) for name in names_in_order if (path := table_named(folder, name))][:1]
-        if not exports or exports[0].layouts[0] is not OWN_TABLE:
+        exports = [recognise(path, table, formats) for name in names_in_order if (path := table_named(folder, name))][
+            :1
+        ]
+        # Beside the unmapped gaze of a worn tracker may lie the mapped.
+        if not exports or exports[0].layouts[0].frame == "scene_camera":
             exports = trackers_files(folder, table, formats, remarks)
     if not exports:
         raise InputError(
@@ -133,7 +138,9 @@ def trackers_files(folder: Path, table: TableFormat, formats: Sequence[ExportFor
         others += [path] * (not is_wanted)
     companions = {pattern for each in exports for pattern in each.layouts[0].companions}
     suffixes = {each.path.suffix.lower() for each in exports} - {".json"}
-    if odd := [each.name for each in others if each.suffix.lower() in suffixes and not any(map(each.match, companions))]:
+    if odd := [
+        each.name for each in others if each.suffix.lower() in suffixes and not any(map(each.match, companions))
+    ]:
         remarks.say(f"Files that are not read, because they are no known tracker's gaze: {examples(odd)}.")
     return exports
 
@@ -173,25 +180,38 @@ def _without_twins(
         is_own = export.layouts[0] is OWN_TABLE
         by_recording[export.path if is_own else _said_by_name(export).get("observer")].append(export)
 
-    def rank(export: Export) -> tuple[bool, int]:
-        lacks_samples = table.rows == "samples" and all(each.rows != "samples" for each in export.layouts)
-        return lacks_samples, formats.index(export.layouts[0])
+    def merit(export: Export) -> tuple[bool, int]:
+        has_samples = table.rows == "samples" and any(each.rows == "samples" for each in export.layouts)
+        return has_samples, -formats.index(export.layouts[0])
 
-    best = [each for twins in by_recording.values() for each in twins if rank(each) == min(map(rank, twins))]
+    best = []
+    for twins in by_recording.values():
+        alike = defaultdict(list)
+        for export in (each for each in twins if merit(each) == max(map(merit, twins))):
+            alike[export.path.parent, *_said_by_name(export).values()].append(export)
+        # Where two have one layout, as Gazepoint's do, the samples are in the larger.
+        best += [(max if table.rows == "samples" else min)(each, key=_size) for each in alike.values()]
     if passed := [each.path.name for each in exports if each not in best]:
         remarks.say(f"Files that are not read, because they hold the same recording as another: {examples(passed)}.")
     return best
 
 
+def _size(export: Export) -> int:
+    return export.path.stat().st_size
+
+
 def _with_names(exports: Sequence[Export], folder: Path) -> list[Export]:
     """A file's name stands for its observer, or its folder's if all the files are called alike."""
     shared = Path(os.path.commonpath([each.path.parent for each in exports]))
-    are_alike = len(exports) > 1 and len({each.path.name for each in exports}) == 1
+    names = {each.path.name for each in exports}
     named = []
     for export in exports:
-        said = _said_by_name(export)
-        if are_alike or "observer" not in said:
+        said = {role: label for role, label in _said_by_name(export).items() if role in LABELS}
+        if len(names) == 1 < len(exports) or "observer" not in said:
             below = export.path.parent.relative_to(shared).parts
-            said["observer"] = below[0] if below else (shared if shared != folder else folder.resolve()).name
+            said["observer"] = below[0] if below else (folder.resolve() if shared == folder else shared).name
+        elif len(names) < len(exports):
+            # p01/block1.csv and block1/p01.csv cannot be told apart.
+            del said["observer"]
         named.append(replace(export, labels=said | dict(export.labels)))
     return named

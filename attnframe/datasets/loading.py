@@ -89,7 +89,9 @@ def default_root(name: str) -> Path:
     return cache_dir() / "datasets" / name
 
 
-def find_reader(name_or_folder: str | Path, root: str | Path | None, plugins: Iterable[Any]) -> tuple[DatasetReader, Path]:
+def find_reader(
+    name_or_folder: str | Path, root: str | Path | None, plugins: Iterable[Any]
+) -> tuple[DatasetReader, Path]:
     plugins = list(plugins)
     known = readers(plugins)
     if isinstance(name_or_folder, str) and name_or_folder in known:
@@ -105,7 +107,9 @@ def find_reader(name_or_folder: str | Path, root: str | Path | None, plugins: It
     return Study.at(folder, plugins), folder
 
 
-def _read(reader: DatasetReader, root: Path, stimuli: Sequence[Stimulus]) -> tuple[list[Viewing], list[str], dict[str, Counter[str]]]:
+def _read(
+    reader: DatasetReader, root: Path, stimuli: Sequence[Stimulus]
+) -> tuple[list[Viewing], list[str], dict[str, Counter[str]]]:
     notes: list[str] = []
     recorded = reader.trials(root, stimuli, notes)
     cleaner = Cleaner(reader.name, reader.starts_at_center)

@@ -32,6 +32,7 @@ class Parsed:
     screen: Mapping[str, Any] = field(default_factory=dict)
     starts_at_center: bool = False
     notes: Sequence[str] = ()
+    messages: Sequence[str] = ()
 
 
 def parse(sheet: Sheet, form: ExportFormat, table: TableFormat, required: Sequence[str] = ()) -> Parsed:
@@ -59,7 +60,8 @@ def parse(sheet: Sheet, form: ExportFormat, table: TableFormat, required: Sequen
     frame = pl.concat([part.select(parts[-1].columns) for part in parts], rechunk=False)
     if frame.is_empty():
         raise InputError(f"{sheet.path} has no row below its headings.")
-    return Parsed(Cells(sheet.path, frame), rows, headings, sheet.screen, sheet.starts_at_center, sheet.notes)
+    facts = sheet.screen, sheet.starts_at_center, sheet.notes, sheet.messages
+    return Parsed(Cells(sheet.path, frame), rows, headings, *facts)
 
 
 def _seconds(cells: Cells, headings: Mapping[str, str], form: ExportFormat, table: TableFormat) -> dict[str, float]:

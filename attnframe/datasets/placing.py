@@ -9,15 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from attnframe.core.view import Size
+from attnframe.datasets.cells import Cells
 from attnframe.datasets.formats import ExportFormat
 from attnframe.datasets.settings import Coordinates, Screen, StudySettings
 from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError
 
 Values = NDArray[np.float64]
+
+
+class UnknownScreenError(InputError):
+    """Positions are on a screen whose size nothing gives."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,20 @@ class Placement:
     def is_centred(self) -> bool:
         origin = self.settings.table.origin or self.form.origin
         return origin == "center" if origin else self.coordinates in ("degrees", "height", "norm")
+
+    def with_lost_gaze(self, cells: Cells) -> Cells:
+        """Without the positions that stand for a lost eye."""
+        lost = self.settings.table.lost
+        if lost is None and self.is_centred:
+            at_origin = (pl.col("x") == 0) & (pl.col("y") == 0)
+            cells.refuse(
+                at_origin & (at_origin.sum() > 2) & (at_origin.mean() > 0.02),
+                "many positions are exactly (0, 0), which could be the centre or lost gaze. In dataset.yaml, set "
+                "`table.lost` to [0] if it is lost gaze, and to [] if it is not.",
+            )
+        values = lost if lost is not None else [] if self.is_centred else [0.0]
+        is_lost = pl.col("x").is_in(values) & pl.col("y").is_in(values)
+        return cells.with_columns(pl.when(~is_lost.fill_null(False)).then(pl.col("x", "y"))) if values else cells
 
     def to_image(self, points: Values, stimulus: Stimulus, place: Mapping[str, float]) -> tuple[Values, float | None]:
         """The points, and the image's pixels per degree if the screen tells it. `place` is the trial's `PLACES`."""
@@ -112,8 +132,8 @@ class Placement:
             )
 
     def _no_screen(self) -> InputError:
-        return InputError(
-            f"{self.path} is in screen pixels or fractions, and does not say how large the screen was. In "
+        return UnknownScreenError(
+            f"{self.path} (format: {self.form.name}) is in screen pixels or fractions, and does not say how large the screen was. In "
             "dataset.yaml, write `screen: {size_px: [WIDTH, HEIGHT]}`."
         )
 

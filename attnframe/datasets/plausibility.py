@@ -21,6 +21,7 @@ STRAY_RATIO = 300
 # Trackers let neighbouring fixations overlap a little. Two viewings mixed into one fill the time twice.
 MAX_FILL = 1.4
 FEWEST_TO_JUDGE_THE_FRAME = 30
+FEWEST_LOOKS_TO_JUDGE_THE_FRAME = 3
 
 
 def fixations_in_order(cells: Cells) -> Cells:
@@ -117,21 +118,24 @@ def frame_doubt(trials: Mapping[str, Sequence[Trial]], sizes: Mapping[str, Size]
     """Why the positions look like those on a smaller or a larger copy of the stimuli, if they do."""
     each = [np.concatenate([trial.scanpath[:, :2] for trial in trials[name]]) / size for name, size in sizes.items()]
     each = [found for shares in each if len(found := shares[np.isfinite(shares).all(axis=1)])]
-    if sum(map(len, each)) < FEWEST_TO_JUDGE_THE_FRAME:
+    looks = sum(len(trials[name]) for name in sizes)
+    if sum(map(len, each)) < FEWEST_TO_JUDGE_THE_FRAME or looks < FEWEST_LOOKS_TO_JUDGE_THE_FRAME:
         return None
     shares = np.concatenate(each)
     low, middle, high = np.quantile(shares, [0.005, 0.5, 0.995], axis=0)
-    if (middle < 0).any() or (low < -0.2).all():
-        return None
+    beyond, before = (shares >= 1).any(axis=1).mean(), (shares < 0).any(axis=1).mean()
+    if beyond + before > 0.5:
+        return None  # Cleaning refuses this, with its likelier causes.
     # On one picture people may look to one side. Over many, they look around the middle.
     doubt = 0.04 + 0.2 / np.sqrt(len(each))
-    leans_in, leans_out = middle < 0.5 - doubt, middle > 0.5 + doubt
     is_cut = (high < 0.88) & (low < (1 - high) / 2)
-    if (high < 0.45).all() or (is_cut & leans_in).any() and (is_cut & (middle < 0.47)).all():
-        return f"the gaze lies within {high[0]:.0%} of the width and {high[1]:.0%} of the height from the top left corner"
-    if len(each) > 1 and (leans_in & (high < 0.75) & (low < 0.1)).any() and len(shares) > 200:
-        return f"the gaze lies within {high[0]:.0%} of the width and {high[1]:.0%} of the height from the top left corner"
-    beyond, before = (shares >= 1).any(axis=1).mean(), (shares < 0).any(axis=1).mean()
-    if 0.05 < beyond <= 0.5 and before < beyond / 10 and leans_out.any():
-        return f"{beyond:.0%} of the gaze lies to the right of the image or below it, and next to none on the other sides"
+    is_short = is_cut & (middle < 0.5 - doubt)
+    if (
+        (high < 0.45).all()
+        or (is_short.any() and (is_cut & (middle < 0.47)).all())
+        or (len(each) >= 5 and (is_short & (high < 0.75)).any())
+    ):
+        return f"the gaze lies within {high[0]:.0%} of the width and {high[1]:.0%} of the height from the top left"
+    if beyond > 0.05 and before < beyond / 10 and (middle > 0.5 + doubt).any():
+        return f"{beyond:.0%} of the gaze lies to the right of the image or below it, and next to none elsewhere off it"
     return None

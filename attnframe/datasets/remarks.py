@@ -16,6 +16,8 @@ class Remarks:
 
     notes: list[str] = field(default_factory=list)
     left_out: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    messages: dict[str, None] = field(default_factory=dict)
+    """The experimenter's messages, of which one may mark the onset."""
 
     def say(self, *notes: str) -> None:
         self.notes += [note for note in notes if note not in self.notes]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import io
 import json
 from collections.abc import Sequence
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,7 +17,7 @@ from attnframe.datasets.exports import Export
 from attnframe.datasets.formats import ExportFormat
 from attnframe.datasets.parsing import Parsed, parse
 from attnframe.datasets.settings import TableFormat
-from attnframe.support.files import digest_of
+from attnframe.support.files import digest_of, file_digest
 from attnframe.support.store import Arrays, Store
 
 LARGE_BYTES = 8_000_000
@@ -35,7 +37,10 @@ def parse_export(export: Export, table: TableFormat, required: Sequence[str]) ->
         parsed, form = afresh()
         facts = {each.name: getattr(parsed, each.name) for each in fields(parsed) if each.name != "cells"}
         rows = parsed.cells.frame.write_ipc(None, compression="lz4").getbuffer()
-        return {"rows": np.frombuffer(rows, np.uint8), "facts": np.array(json.dumps([export.layouts.index(form), facts]))}
+        return {
+            "rows": np.frombuffer(rows, np.uint8),
+            "facts": np.array(json.dumps([export.layouts.index(form), facts])),
+        }
 
     # Hashing the content would take as long as parsing it. No edit leaves a file's time of last change as it was.
     stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -46,4 +51,10 @@ def parse_export(export: Export, table: TableFormat, required: Sequence[str]) ->
 
 
 def _identity(layouts: Sequence[ExportFormat]) -> object:
-    return None
+    """The declarations, and the code that applies them."""
+    converters = (
+        Path(inspect.getfile(getattr(each.convert, "func", each.convert))) for each in layouts if each.convert
+    )
+    sources = {file for path in (Path(__file__), *converters) for file in path.parent.glob("*.py")}
+    declared = [[value for value in vars(each).values() if not callable(value)] for each in layouts]
+    return declared, sorted(map(file_digest, sources)), pl.__version__

@@ -16,7 +16,6 @@ from attnframe.support.errors import InputError
 from attnframe.support.limits import MAX_DURATION_S
 from attnframe.support.yaml_file import read_yaml
 
-
 TimeUnit = Literal["s", "ms", "us", "ns"]
 Rows = Literal["fixations", "repeated_fixations", "labelled_samples", "samples"]
 Coordinates = Literal["pixels", "one_based_pixels", "fractions", "degrees", "height", "norm"]

@@ -25,6 +25,7 @@ DELIMITERS = "\t,;|"
 MAX_TITLE_LINES = 100
 BLOCK_CHARACTERS = 16_000_000
 ROWS_IN_A_BATCH = 5000
+NOT_ASCII = bytes(range(128, 256))
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Block = Callable[[Mapping[str, int]], pl.DataFrame]
@@ -42,6 +43,8 @@ class Sheet:
     """Keys of `screen` in dataset.yaml."""
     starts_at_center: bool = False
     notes: Sequence[str] = ()
+    messages: Sequence[str] = ()
+    """The experimenter's messages, which `dataset init` offers for `table.onset_message`."""
 
     @classmethod
     def of(cls, path: Path, rows: pl.DataFrame, **facts: Any) -> Sheet:
@@ -91,9 +94,8 @@ def text_blocks(path: Path) -> Iterator[str]:
         if head.startswith(WORKBOOK_SIGNATURES):
             yield _workbook_as_text(path, head + file.read())
             return
-        # A cut through a letter would make the text look like another encoding, and UTF-16 comes in pairs of bytes.
-        whole = head if len(head) < BLOCK_CHARACTERS else head[: head.rfind(b"\n") // 2 * 2 + 2].rstrip(_HIGH_BYTES)
-        encoding = text_encoding(whole)
+        # A cut through a letter would make the text look like another encoding.
+        encoding = text_encoding(head if len(head) < BLOCK_CHARACTERS else head.rstrip(NOT_ASCII))
         if encoding is None or not head:
             raise InputError(f"{path} is empty, or is not text. Save the table as CSV in UTF-8.")
         file.seek(0)
@@ -106,9 +108,6 @@ def text_blocks(path: Path) -> Iterator[str]:
                 yield (block if block.endswith("\n") else f"{block}\n").removeprefix("\ufeff")
         except UnicodeError:
             raise InputError(f"{path} is not in one encoding throughout. Save it as UTF-8.") from None
-
-
-_HIGH_BYTES = bytes(range(128, 256))
 
 
 def _until_quote(stream: IO[str]) -> str:

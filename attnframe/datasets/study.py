@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,14 +17,15 @@ from attnframe.datasets.dataset import Trial
 from attnframe.datasets.detection import Detection, detect_fixations
 from attnframe.datasets.exports import Export, export_formats, find_exports, stem, table_named
 from attnframe.datasets.formats import OWN_TABLE
+from attnframe.datasets.gaze import Gaze, Trace
 from attnframe.datasets.names import match_names
 from attnframe.datasets.placing import stated_geometry
 from attnframe.datasets.reader import DatasetReader
 from attnframe.datasets.settings import StudySettings
 from attnframe.datasets.splits import TEST, TRAIN
-from attnframe.datasets.table import Gaze, Trace
 from attnframe.stimuli import Stimulus, find_stimuli
 from attnframe.support.errors import InputError
+from attnframe.support.phrases import examples
 
 SETTINGS_FILES = ("dataset.yaml", "dataset.yml")
 
@@ -63,7 +66,9 @@ class Study(DatasetReader):
         exports = find_exports(folder, settings.table, export_formats(plugins), gaze.remarks)
         for export in exports:
             # One table for the whole study cannot be named after its observer.
-            is_whole = len(exports) == 1 and export.layouts[0] is OWN_TABLE and stem(export.path) in ("fixations", "gaze")
+            is_whole = (
+                len(exports) == 1 and export.layouts[0] is OWN_TABLE and stem(export.path) in ("fixations", "gaze")
+            )
             gaze.read(export, required=["observer"] * is_whole)
         recorded = gaze.finish(str(exports[0].path if len(exports) == 1 else folder))
         has_samples = any(isinstance(trial, Trace) for trials in recorded.values() for trial in trials)
@@ -78,6 +83,13 @@ class Study(DatasetReader):
             gaze=gaze,
             recorded=recorded,
         )
+
+    def sources(self, root: Path) -> list[str]:
+        """A sentence on the files of each format."""
+        names = defaultdict(list)
+        for export in self.exports:
+            names[export.layouts[0].name].append(os.path.relpath(export.path, root))
+        return [f"Read {examples(files)} in the format `{name}`." for name, files in names.items()]
 
     def stimuli(self, root: Path) -> list[Stimulus]:
         return list((self.gaze.stimuli or {}).values())
@@ -111,7 +123,9 @@ class Study(DatasetReader):
         return {stimulus.name: self.fixations_on(stimulus) for stimulus in stimuli}
 
     def fixations_on(self, stimulus: Stimulus) -> list[Trial]:
-        pixels_per_degree = stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size)
+        pixels_per_degree = (
+            stimulus.pixels_per_degree or self.geometry_of(stimulus) or default_pixels_per_degree(stimulus.size)
+        )
 
         def detected(trace: Trial) -> Trial:
             scanpath = detect_fixations(trace.scanpath[:, [2, 0, 1]], pixels_per_degree, self.detection)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from attnframe.datasets.cells import MISSING, Cells
+from attnframe.datasets.cells import Cells
 from attnframe.datasets.clocks import from_stimulus_onset, refuse_running_clock
 from attnframe.datasets.formats import LABELS, OWN_TABLE, ExportFormat
 from attnframe.datasets.remarks import Remarks
@@ -31,13 +31,15 @@ def trial_rows(cells: Cells, rows: Rows, form: ExportFormat, table: TableFormat,
     is_one_per_fixation = rows == "fixations"
     cells = remarks.without(cells, ~pl.col("is_kept"), NOT_KEPT)
     cells = cells.with_columns(row=pl.int_range(pl.len(), dtype=pl.UInt32))
+    is_between_stimuli = pl.col("stimulus") == ""
     if form is OWN_TABLE and is_one_per_fixation:
-        cells.refuse(pl.col("stimulus") == "", "the stimulus is missing. Every row must name it.")
+        cells.refuse(is_between_stimuli, "the stimulus is missing. Every row must name it.")
     elif is_one_per_fixation:
-        cells = remarks.without(cells, _is_between_stimuli(form), NO_STIMULUS)
+        cells = remarks.without(cells, is_between_stimuli, NO_STIMULUS)
     else:
-        cells = cells.filter(~_is_between_stimuli(form))
+        cells = cells.filter(~is_between_stimuli)
     cells.refuse(pl.col("observer") == "", "the observer is missing. Every row must name it.")
+    cells.refuse(pl.col("observer").str.contains(r"(?i)^(nan|#?n/a|#.+[!?])$"), "'{observer}' is no observer's name.")
     cells = _of_one_eye(cells, table, remarks)
     if not cells.frame["is_gaze"].any():
         raise InputError(
@@ -70,10 +72,6 @@ def _with_times(cells: Cells, rows: Rows) -> Cells:
     return cells if cells.has("time") else cells.with_columns(time=pl.col("onset"))
 
 
-def _is_between_stimuli(form: ExportFormat) -> pl.Expr:
-    return pl.col("stimulus").is_in(["", *(() if form is OWN_TABLE else MISSING), *form.no_stimulus])
-
-
 def _of_one_eye(cells: Cells, table: TableFormat, remarks: Remarks) -> Cells:
     if not cells.has("eye"):
         return cells
@@ -92,8 +90,7 @@ def _of_one_eye(cells: Cells, table: TableFormat, remarks: Remarks) -> Cells:
         is_other = pl.col("eye") != pl.col("eye").filter(pl.col("x").is_not_null()).min().over(trial)
     kept = remarks.without(cells, is_other.fill_null(False), OTHER_EYE)
     if kept.frame.height < cells.frame.height:
-        used = kept.frame.filter(pl.struct(trial).is_in(cells.frame.filter(is_other).select(pl.struct(trial)).to_series().implode()))
-        remarks.say(f"Where both eyes were recorded, the {table.eye or used['eye'].min()} eye is used.")
+        remarks.say(f"Where both eyes were recorded, the {table.eye or cells.frame['eye'].min()} eye is used.")
     return kept
 
 

@@ -17,7 +17,7 @@ from attnframe.support.files import atomic_write, cache_dir
 
 Arrays = dict[str, NDArray[Any]]
 
-CACHES = {"maps": "maps", "fits": "trials of fits"}
+CACHES = {"maps": "maps", "fits": "trials of fits", "exports": "parsed exports"}
 """The stores in the user's cache folder, with what each holds."""
 _ENTRY = re.compile(r"([0-9a-f]{2})/\1[0-9a-f]{62}\.npz")
 

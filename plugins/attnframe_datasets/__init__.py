@@ -1,4 +1,4 @@
-"""Readers of public eye-tracking data sets."""
+"""Readers of public eye-tracking data sets, and the formats of trackers' exports."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from attnframe import hookimpl
 
 if TYPE_CHECKING:
     from attnframe import DatasetReader
+    from attnframe.datasets import ExportFormat
 
 
 @hookimpl
@@ -24,3 +25,12 @@ def attnframe_stages() -> list[type]:
     from attnframe_datasets.velocity import Velocity
 
     return [Velocity]
+
+
+@hookimpl
+def attnframe_formats() -> list[ExportFormat]:
+    from attnframe_datasets.trackers import bids, data_viewer, edf, eyelink, gazepoint, pupil, scanpath_json, smi, tobii
+
+    # Of two files of one recording, the one whose layout comes first is read.
+    modules = eyelink, edf, data_viewer, tobii, smi, gazepoint, pupil, bids, scanpath_json
+    return [layout for module in modules for layout in module.LAYOUTS]

@@ -5,22 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from attnframe import (
-    DatasetReader,
-    Download,
-    FixationExtractor,
-    InputError,
-    Registry,
-    Scanpath,
-    Stimulus,
-    Trial,
-    View,
-    default_pixels_per_degree,
-)
+from attnframe import DatasetReader, Download, InputError, Scanpath, Stimulus, Trial, default_pixels_per_degree
+from attnframe.datasets import Detection, detect_fixations
 from attnframe_datasets.matlab import read_variable
 
 GAZE = "coutrot_database1.mat"
@@ -37,14 +27,12 @@ class Coutrot(DatasetReader):
     def trials(self, root: Path, stimuli: Sequence[Stimulus], notes: list[str]) -> Mapping[str, list[Trial]]:
         conditions = read_variable(self.locate(root, GAZE), "Coutrot_Database1")
         conditions.pop("Header", None)
-        extractor = cast(FixationExtractor, Registry().stage("fixations", "dispersion")())
-        notes.append("The set holds gaze samples. Its fixations were found by `dispersion`, with its defaults.")
         return {
             stimulus.name: [
-                Trial(f"{condition}-{number}", "", scanpath)
+                Trial(f"{condition}-{number}", "", scanpath, {"sound": condition})
                 for condition, clips in conditions.items()
                 if stimulus.path and stimulus.path.stem in clips
-                for number, scanpath in enumerate(_scanpaths(clips[stimulus.path.stem], stimulus, extractor), 1)
+                for number, scanpath in enumerate(_scanpaths(clips[stimulus.path.stem], stimulus, self.detection), 1)
             ]
             for stimulus in stimuli
         }
@@ -53,25 +41,23 @@ class Coutrot(DatasetReader):
         return [Download(f"{SITE}assets/{GAZE}", GAZE, "md5:e32e408d4970e74607234df4133a4ae2")]
 
 
-def _scanpaths(clip: Mapping[str, Any], stimulus: Stimulus, extractor: FixationExtractor) -> Iterator[Scanpath]:
+def _scanpaths(clip: Mapping[str, Any], stimulus: Stimulus, detection: Detection | None) -> Iterator[Scanpath]:
     info = clip["info"]
     # An axis of one observer is lost on loading.
     gaze = np.atleast_3d(np.asarray(clip["data"], dtype=np.float64))
     if len(gaze) != 2 or not gaze.size:
         raise InputError(f"{GAZE}: the gaze on {stimulus.name} has the shape {gaze.shape}, not (2, frames, observers).")
     gaze = gaze * np.divide(stimulus.size, (info["vidwidth"], info["vidheight"]))[:, None, None]
-    times_s = np.arange(gaze.shape[1] + 1) / info["fps"]
-    # With the stimulus as its own retina, the detector works in the stimulus's pixels.
-    view = View(stimulus.size, stimulus.size, stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size))
-    for x, y in gaze.transpose(2, 0, 1).tolist():
-        detector = extractor.start(view)
-        samples = list(zip(times_s[:-1].tolist(), x, y, strict=True))
-        yield np.array(detector.feed(samples) + detector.finish(float(times_s[-1]))).reshape(-1, 4)
+    times_s = np.arange(gaze.shape[1]) / info["fps"]
+    pixels_per_degree = stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size)
+    for x, y in gaze.transpose(2, 0, 1):
+        yield detect_fixations(np.column_stack([times_s, x, y]), pixels_per_degree, detection)
 
 
 COUTROT1 = Coutrot(
     name="coutrot1",
     description="60 videos, 72 observers over 4 sound conditions (Coutrot and Guyader)",
     stimulus_folder="ERB3_Stimuli",
+    detection=Detection(),
     by_hand=f"Download ERB3_Stimuli.zip from the link at {SITE}databases.html, and unpack it beside {GAZE}.",
 )

@@ -1,0 +1,236 @@
+"""`dataset init`: a commented dataset.yaml from a look at a study's files."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from attnframe.datasets import ExportFormat, TableFormat
+from attnframe.datasets.cleaning import longest_trial_s
+from attnframe.datasets.exports import TABLE_SUFFIXES, candidates, export_formats, find_exports
+from attnframe.datasets.loading import read_dataset
+from attnframe.datasets.placing import UnknownScreenError
+from attnframe.datasets.remarks import Remarks
+from attnframe.datasets.settings import Screen, StudySettings
+from attnframe.datasets.sheets import open_sheet, plain
+from attnframe.datasets.study import SETTINGS_FILES, Study, settings_file, study_stimuli
+from attnframe.support.errors import InputError, UsageError
+from attnframe.support.files import atomic_write
+from attnframe.support.layout import DEFAULT_PARENT, STORE
+from attnframe.support.phrases import counted_stimuli, examples
+
+# A first fixation within this share of the picture from its middle may have been forced.
+CENTRAL_SHARE = 0.06
+LIKELY_HEADINGS = {
+    "stimulus": "stim|image|img|picture|media|video|scene",
+    "observer": "observer|subj|participant|person|user",
+    "trial": "trial",
+    "x": "(^|_)x($|_)|x$",
+    "y": "(^|_)y($|_)|[^tr]y$",
+    "onset": "onset|start|begin",
+    "duration": "dur",
+    "time": "time",
+}
+
+
+@dataclass
+class Draft:
+    """The file that was written."""
+
+    path: Path
+    found: list[str] = field(default_factory=list)
+    """What the study's files showed, as sentences."""
+    questions: list[str] = field(default_factory=list)
+    """What the user must add before the study can be read."""
+
+
+def init_dataset(folder: str | Path, overwrite: bool = False, plugins: Iterable[Any] = ()) -> Draft:
+    """Only what is certain becomes a setting. A guess is written as a comment."""
+    folder, plugins = Path(folder), list(plugins)
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder. Make one with stimuli/ and the tracker's files in it.")
+    earlier = settings_file(folder)
+    if earlier and not overwrite:
+        raise UsageError(f"{earlier} is there already. Edit it, or start afresh with --overwrite.")
+    stimuli = study_stimuli(folder)
+    sizes = Counter[tuple[int, int]]()
+    for stimulus in stimuli:
+        with suppress(InputError):
+            sizes[stimulus.size] += 1
+    draft = Draft(folder / SETTINGS_FILES[0])
+    shapes = [f"{width} x {height}" for (width, height), _ in sizes.most_common()]
+    draft.found.append(f"Found {counted_stimuli(len(stimuli))}, of {examples(shapes).replace(chr(39), '')} pixels.")
+
+    table, guesses = _table(folder, export_formats(plugins))
+    study, needs_screen = _attempt(folder, plugins, table, max(sizes, default=(1920, 1080)), draft)
+    lines = [
+        *_comment("The settings of this study. Take the # off a line to use it. docs/formats.md explains every key."),
+        "#",
+        *(line for sentence in draft.found for line in _comment(sentence)),
+        *(line for question in draft.questions for line in ["#", *_comment(f"STILL TO SAY: {question}")]),
+        "",
+        *_viewing_lines(study),
+        "",
+        *_screen_lines(needs_screen),
+        "",
+        *_table_lines(table, guesses, study),
+    ]
+    if earlier:
+        numbers = itertools.chain([""], map(str, itertools.count(2)))
+        earlier.rename(next(spare for each in numbers if not (spare := Path(f"{earlier}.bak{each}")).exists()))
+    with atomic_write(draft.path) as partial:
+        partial.write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
+    return draft
+
+
+def _table(folder: Path, formats: Sequence[ExportFormat]) -> tuple[TableFormat, dict[str, str]]:
+    """With guesses at the columns, if the gaze is in tables of no known format."""
+    with suppress(InputError):
+        exports = find_exports(folder, TableFormat(), formats, Remarks())
+        return TableFormat(), _guesses(exports[0].path) if exports[0].layouts[0] is formats[0] else {}
+    results = [path.parent for path in folder.rglob(STORE)] + [folder / DEFAULT_PARENT]
+    tables = {
+        path: guesses
+        for path in candidates(folder)
+        if set(map(str.lower, path.suffixes)) & set(TABLE_SUFFIXES) and not any(map(path.is_relative_to, results))
+        if {"x", "y"} <= (guesses := _guesses(path)).keys()
+    }
+    if not tables:
+        return TableFormat(), {}
+    # The files of one study have the same headings.
+    alike = max(([path for path in tables if tables[path] == each] for each in tables.values()), key=len)
+    return TableFormat(file=_pattern([path.relative_to(folder) for path in alike])), tables[alike[0]]
+
+
+def _guesses(path: Path) -> dict[str, str]:
+    def roles(heading: str) -> list[str]:
+        return [role for role, pattern in LIKELY_HEADINGS.items() if re.search(pattern, plain(heading))]
+
+    try:
+        headings = open_sheet(path, roles).headings
+    except InputError:
+        return {}
+    return {roles(heading)[0]: heading for heading in sorted(headings, key=len, reverse=True) if roles(heading)}
+
+
+def _pattern(paths: Sequence[Path]) -> str:
+    if len(paths) == 1:
+        return paths[0].as_posix()
+    ending = os.path.commonprefix([path.suffix[::-1] for path in paths])[::-1]
+    if len({len(path.parts) for path in paths}) > 1:
+        return f"**/*{ending}"
+    *folders, name = (each[0] if len(set(each)) == 1 else "*" for each in zip(*(p.parts for p in paths), strict=True))
+    return "/".join([*folders, name + ending * (name == "*")])
+
+
+def _attempt(
+    folder: Path, plugins: Sequence[Any], table: TableFormat, size: tuple[int, int], draft: Draft
+) -> tuple[Study | None, bool]:
+    """The study as far as it can be read, and whether it lacks its screen."""
+    study, needs_screen = None, False
+    try:
+        try:
+            study = Study.at(folder, plugins, StudySettings(table=table))
+        except UnknownScreenError:
+            needs_screen = True
+            draft.questions.append("the size of the screen in pixels, under `screen`. The files do not give it.")
+            # Any screen will do to find out the rest.
+            study = Study.at(folder, plugins, StudySettings(table=table, screen=Screen(size_px=size)))
+        trials = [trial for found in study.recorded.values() for trial in found]
+        observers = dict.fromkeys(trial.observer for trial in trials)
+        draft.found += [
+            *study.sources(folder),
+            f"Trials: {len(trials)}, on {counted_stimuli(len(study.recorded))}, by {examples(observers)}.",
+            *study.gaze.remarks.notes,
+        ]
+        if conditions := {name: None for trial in trials for name in trial.conditions}:
+            draft.found.append(f"Conditions: {examples(conditions, 8)}.")
+        if not needs_screen:
+            read_dataset(study, folder)
+    except InputError as error:
+        draft.questions.append(str(error))
+    return study, needs_screen
+
+
+def _comment(text: str) -> list[str]:
+    return textwrap.wrap(text, 110, initial_indent="# ", subsequent_indent="#   ", break_on_hyphens=False)
+
+
+def _offer(setting: str, advice: str, indent: str = "") -> str:
+    return f"{indent}# {setting}".ljust(37) + f" # {advice}"
+
+
+def _viewing_lines(study: Study | None) -> Iterator[str]:
+    stills = (
+        [each for each in study.stimuli(Path()) if not each.is_video and each.name in study.recorded] if study else []
+    )
+    lengths_s, central = [], []
+    for stimulus in stills if study else ():
+        with suppress(InputError):
+            trials = [trial for trial in study.fixations_on(stimulus) if len(trial.scanpath)]  # type: ignore[union-attr]
+            lengths_s += [longest_trial_s([trial]) for trial in trials]
+            central += [np.abs(trial.scanpath[0, :2] / stimulus.size - 0.5).max() < CENTRAL_SHARE for trial in trials]
+    typical_s = float(np.median(lengths_s or [3]))
+    lasts = f" A typical trial here lasts {typical_s:g} s." * bool(lengths_s)
+    yield _offer(f"duration_s: {typical_s:g}", f"How long each stimulus was shown.{lasts}")
+    share = f" {np.mean(central or [0]):.0%} of the trials start there." * bool(central)
+    yield _offer("starts_at_center: true", f"A fixation cross forced the first fixation.{share}")
+    if study and study.gaze.pixels_per_degree:
+        yield f"# The files give {np.median(list(study.gaze.pixels_per_degree.values())):.1f} pixels per degree."
+    else:
+        yield _offer("pixels_per_degree: 35", "Of the image file. Or give the screen's width_cm and distance_cm.")
+    if study and study.detection:
+        yield _offer("detection: {apply_to_models: true}", "Find the models' fixations as the people's are found.")
+
+
+def _screen_lines(is_needed: bool) -> Iterator[str]:
+    yield "screen:"
+    yield _offer(
+        "size_px: [WIDTH, HEIGHT]",
+        "REQUIRED." if is_needed else "For positions on a screen that the files do not describe.",
+        "  ",
+    )
+    yield _offer("image_scale: fit", "Or stretch, or a factor, if the picture was not shown pixel for pixel.", "  ")
+    yield _offer("image_top_left_px: [0, 0]", "If the picture did not stand in the middle.", "  ")
+    yield _offer("width_cm: 53", "With distance_cm, this gives the pixels per degree.", "  ")
+    yield _offer("distance_cm: 65", "From the eyes to the screen.", "  ")
+
+
+def _table_lines(table: TableFormat, guesses: dict[str, str], study: Study | None) -> Iterator[str]:
+    def quoted(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    yield "table:"
+    if table.file:
+        yield f"  file: {quoted(table.file)}"
+    else:
+        yield _offer('file: "raw/*"', "To read only some of the files in this folder.", "  ")
+    if study is None and (
+        guesses := {role: name for role, name in guesses.items() if not plain(name).startswith(role)}
+    ):
+        pairs = ", ".join(
+            f"{role}: {quoted(name)}" for role, name in guesses.items() if role != "time" or "onset" not in guesses
+        )
+        yield _offer(f"columns: {{{pairs}}}", "A guess from the headings.", "  ")
+        yield _offer("time_unit: ms", "Or s, us or ns, unless each heading ends in its unit.", "  ")
+    else:
+        yield _offer(
+            "columns: {stimulus: HEADING}", "The column, or EyeLink's trial variable, that names the stimulus.", "  "
+        )
+    yield _offer("keep: {HEADING: VALUE}", "To read only these rows, as to leave out practice.", "  ")
+    yield _offer("eye: right", "Where both eyes were recorded, the left is otherwise used.", "  ")
+    if study and (messages := study.gaze.remarks.messages):
+        yield from (f"  {line}" for line in _comment(f"The trials have the messages {examples(messages, 12)}."))
+        yield _offer("onset_message: WORDS", "The one that marks the picture's appearance, if time 0 is wrong.", "  ")
+        yield _offer("end_message: WORDS", "The one that marks its disappearance.", "  ")
