@@ -10,3 +10,6 @@ potential: {use: direct}
 gaze: {use: sample, first: map}
 fixations: {use: dwell}
 saliency: {source: mass, blur_deg: 0}
+fit:
+  features.center.power: [0.3, 5, log]
+  gaze.median_duration_s: [0.12, 0.5, log]

@@ -11,3 +11,7 @@ potential: {use: direct}
 gaze: {use: winner_take_all, first: map} # as published, it does not begin at the centre
 fixations: {use: dwell}
 saliency: {source: mass, blur_deg: 0} # the model's own map
+fit:
+  gaze.radius_share: [0.03, 0.4, log]
+  gaze.persistence: [0, 1]
+  gaze.median_duration_s: [0.12, 0.5, log]

@@ -21,3 +21,7 @@ potential: {use: direct}
 gaze: {use: learned_sampler, focus: 0.4, reach: 0.15, regularity: 1.25}
 fixations: {use: dwell}
 saliency: {source: mass, blur_deg: 0, center_weight: 0}
+fit:
+  gaze.focus: [-0.5, 1.5]
+  gaze.reach: [-0.5, 1]
+  gaze.regularity: [0.7, 2.5, log]

@@ -21,3 +21,10 @@ potential: {use: direct}
 gaze: {use: cle}
 fixations: {use: dwell}
 saliency: {source: fixations, blur_deg: 1, center_weight: 0}
+fit:
+  mass.stages.explore.from_s: [0.1, 1]
+  mass.stages.inspect.from_s: [0.2, 2.5]
+  gaze.jump_scale: [0.03, 10, log]
+  gaze.candidates: [1, 100, log]
+  gaze.temperature: [1, 200, log]
+  gaze.median_duration_s: [0.12, 0.5, log]

@@ -31,3 +31,10 @@ gaze:
   flight_s: 0.025
 fixations: {use: dispersion, radius_deg: 0.71, min_duration_s: 0.1}
 saliency: {source: mass, blur_deg: 0, center_weight: 0}
+fit:
+  mass.inhibition.rate_per_s: [2, 30, log]
+  mass.inhibition.sigma_retina_px: [10, 60, log]
+  potential.drag: [10, 120, log]
+  gaze.gain: [1.0e+10, 1.5e+11, log]
+  gaze.noise.drift_deg_per_s: [100, 1500, log]
+  gaze.rest_s: [0.15, 0.4, log]

@@ -16,3 +16,10 @@ potential: {use: ex2, inertia: 1, drag: 100, speed: 100}
 gaze: {use: newton, damping_per_s: 142, gain: 6.05e+10}
 fixations: {use: dispersion, radius_deg: 0.71, min_duration_s: 0.1}
 saliency: {source: fixations, blur_deg: 1, center_weight: 0}
+fit:
+  mass.inhibition.rate_per_s: [1, 30, log]
+  mass.inhibition.sigma_retina_px: [15, 120, log]
+  potential.drag: [5, 300, log]
+  gaze.gain: [1.0e+10, 1.0e+12, log]
+  gaze.damping_per_s: [60, 1000, log]
+  gaze.noise.drift_deg_per_s: [10, 400, log]

@@ -54,6 +54,10 @@ class Stage(Parameters):
         """The content hashes (`Stimulus.digest`) of the stimuli that this stage's weights were trained on."""
         return frozenset()
 
+    def fitted_pictures(self) -> frozenset[str]:
+        """Their perceptual hashes (`picture_hashes`), by which a copy that was saved again or resized is known."""
+        return frozenset()
+
 
 def _paths_in(value: Any) -> Iterator[Path]:
     if isinstance(value, Path):

@@ -130,6 +130,11 @@ class Pipeline:
         """Content hashes of the stimuli that this pipeline or any of its stages was fitted on."""
         return frozenset(self.spec.fitted_on).union(*(stage.fitted_on() for stage in self.spec.stages))
 
+    @property
+    def fitted_pictures(self) -> frozenset[str]:
+        """The perceptual hashes of those stimuli, as far as they were recorded."""
+        return frozenset(self.spec.fitted_pictures).union(*(stage.fitted_pictures() for stage in self.spec.stages))
+
     def to_dict(self) -> dict[str, Any]:
         return self.spec.to_dict()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from attnframe.core.parameters import Parameters
 from attnframe.core.stages import (
@@ -24,6 +24,27 @@ BASE_RATE_HZ = 142
 SMALLEST_SIDE_PX = 8
 
 Side = Annotated[int, Field(ge=SMALLEST_SIDE_PX, le=limits.MAX_RETINA_SIDE_PX)]
+
+
+def _written_as_range(value: Any) -> Any:
+    is_range = isinstance(value, list | tuple) and len(value) >= 2 and list(value[2:]) in ([], ["log"])
+    if not (is_range and all(isinstance(end, int | float) for end in value[:2])):
+        raise ValueError("a range is written as [LOW, HIGH] or [LOW, HIGH, log], as in potential.drag: [1, 100, log]")
+    return value
+
+
+def _rising(ends: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not (0 if ends[2:] else -math.inf) < ends[0] < ends[1] < math.inf:
+        raise ValueError("the first number must be below the second, and above 0 in a log range")
+    return ends
+
+
+FitRange = Annotated[
+    tuple[float, float] | tuple[float, float, Literal["log"]],
+    BeforeValidator(_written_as_range),
+    AfterValidator(_rising),
+]
+PictureHash = Annotated[str, Field(pattern="^[0-9a-f]+$")]
 
 
 class Retina(Parameters):
@@ -70,8 +91,12 @@ class Settings(Parameters):
     observers: Annotated[int, Field(ge=1, le=limits.MAX_OBSERVERS)] = 10
     """Scanpaths for each stimulus."""
     saliency: Saliency = Saliency()
+    fit: dict[str, FitRange] = {}  # noqa: RUF012
+    """What `fit` and `compare --fit` may vary, as in `potential.drag: [1, 100, log]`. It changes no scanpath."""
     fitted_on: tuple[str, ...] = ()
     """Content hashes of the stimuli that these settings were fitted on, which `compare` leaves out."""
+    fitted_pictures: tuple[PictureHash, ...] = ()
+    """Their perceptual hashes, by which a copy that was saved again or resized is left out too."""
 
 
 class Spec(Settings):
@@ -104,8 +129,9 @@ class Spec(Settings):
         data["features"] = {name: stage_to_dict(feature) for name, feature in self.features.items()}
         data |= {kind: stage_to_dict(getattr(self, kind)) for kind in KINDS if kind != "features"}
         data["saliency"] = data.pop("saliency")
-        if fitted_on := data.pop("fitted_on"):
-            data["fitted_on"] = fitted_on
+        for key in ("fit", "fitted_on", "fitted_pictures"):
+            if value := data.pop(key):
+                data[key] = value
         return data
 
 

@@ -71,6 +71,8 @@ def merge(base: Any, change: Any, path: tuple[str, ...] = ()) -> Any:
         return [merge(item, change.get(str(index), item), path) for index, item in enumerate(base)]
     keeps = isinstance(base, Mapping) and change.get("use", base.get("use")) == base.get("use")
     merged = dict(base) if keeps else {}
+    if not path and isinstance(merged.get("fit"), Mapping):
+        merged["fit"] = {key: ends for key, ends in merged["fit"].items() if _survives(str(key), base, change)}
     for key, value in change.items():
         if value is None:
             merged.pop(key, None)
@@ -81,9 +83,21 @@ def merge(base: Any, change: Any, path: tuple[str, ...] = ()) -> Any:
     return merged
 
 
+def _survives(dotted: str, base: Any, change: Any) -> bool:
+    """Whether a key is still there after a change. A range under `fit` goes when its stage or its key does."""
+    for key in dotted.split("."):
+        if not isinstance(change, Mapping) or key not in change:
+            return True
+        base, change = base.get(key) if isinstance(base, Mapping) else None, change[key]
+        replaced = isinstance(change, Mapping) and isinstance(base, Mapping) and "use" in change
+        if change is None or (replaced and change["use"] != base.get("use")):
+            return False
+    return True
+
+
 def nest(dotted: str, value: Any) -> dict[str, Any]:
-    """{"a": {"b": value}} from "a.b"."""
-    for key in reversed(dotted.split(".")):
+    """{"a": {"b": value}} from "a.b". The keys under `fit` are dotted paths themselves."""
+    for key in reversed(dotted.split(".", 1 if dotted.startswith("fit.") else -1)):
         value = {key: value}
     return dict(value)
 

@@ -50,6 +50,9 @@ class LearnedPriority(FeatureProducer):
     def fitted_on(self) -> frozenset[str]:
         return self._trained().fitted_on
 
+    def fitted_pictures(self) -> frozenset[str]:
+        return self._trained().fitted_pictures
+
     @classmethod
     def train(cls, training: Training) -> list[str]:
         """Trains this map, and then `learned_sampler` on top of it."""

@@ -48,6 +48,9 @@ class LearnedSampler(GazeIntegrator):
     def fitted_on(self) -> frozenset[str]:
         return self._trained().fitted_on
 
+    def fitted_pictures(self) -> frozenset[str]:
+        return self._trained().fitted_pictures
+
     def _file(self) -> Path:
         return self.weights or SHIPPED / SAMPLER
 

@@ -14,7 +14,7 @@ from typing import cast
 import numpy as np
 import torch
 
-from attnframe import Map, Training, UsageError, atomic_write, digest_of
+from attnframe import Map, Training, UsageError, atomic_write, digest_of, picture_hashes
 from attnframe_learned.cues import Grid, Terrain
 from attnframe_learned.ensemble import MEMBERS, load_into, mean_density, members
 from attnframe_learned.examples import Example, examples_of, lessons_of
@@ -43,6 +43,8 @@ def train(training: Training) -> list[str]:
         kind: None if training.from_scratch else read_weights(SHIPPED / kind, kind) for kind in (PRIORITY, SAMPLER)
     }
     fitted_on = frozenset(digests).union(*(weights.fitted_on for weights in start.values() if weights))
+    pictures = picture_hashes(dict.fromkeys(example.stimulus for example in examples))
+    pictures = pictures.union(*(weights.fitted_pictures for weights in start.values() if weights))
     lessons = lessons_of(examples, training)
 
     torch.manual_seed(training.seed)
@@ -56,7 +58,7 @@ def train(training: Training) -> list[str]:
     policy = _train_policy(examples, maps, start[SAMPLER], training)
 
     for kind, network in ((PRIORITY, ensemble), (SAMPLER, policy)):
-        Weights(_arrays(network), fitted_on).write(training.out / kind, kind)
+        Weights(_arrays(network), fitted_on, pictures).write(training.out / kind, kind)
     return [*_scores(examples, maps, before, training), *_write_specs(training)]
 
 

@@ -20,13 +20,15 @@ SAMPLER = "sampler.safetensors"
 class Weights:
     arrays: Mapping[str, NDArray[np.float32]]
     fitted_on: frozenset[str]
+    fitted_pictures: frozenset[str] = frozenset()
 
     def write(self, path: Path, kind: str) -> None:
         from safetensors.numpy import save
 
         halves = {name: np.ascontiguousarray(values, np.float16) for name, values in self.arrays.items()}
+        seen = {"fitted_on": self.fitted_on, "fitted_pictures": self.fitted_pictures}
         with atomic_write(path) as partial:
-            partial.write_bytes(save(halves, {"kind": kind, "fitted_on": " ".join(sorted(self.fitted_on))}))
+            partial.write_bytes(save(halves, {"kind": kind, **{key: " ".join(sorted(it)) for key, it in seen.items()}}))
 
 
 def backbone_file() -> Path:
@@ -52,7 +54,7 @@ def _read(path: Path, kind: str) -> Weights:
         if about.get("kind") != kind:
             raise WeightsError(f"{path} holds other weights than this stage's. {_advice(kind)}")
         arrays = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
-    return Weights(arrays, frozenset(about["fitted_on"].split()))
+    return Weights(arrays, frozenset(about["fitted_on"].split()), frozenset(about.get("fitted_pictures", "").split()))
 
 
 def _advice(kind: str) -> str:
