@@ -41,6 +41,29 @@ def compare(
     include_fitted: Annotated[
         bool, typer.Option("--include-fitted", help="Also score the stimuli that a model was fitted on.")
     ] = False,
+    by: Annotated[
+        list[str] | None,
+        typer.Option("--by", metavar="CONDITION", help="Also score each of its groups, and contrast them. Repeatable."),
+    ] = None,
+    windows: Annotated[
+        str | None,
+        typer.Option(
+            "--windows", metavar="S,S,...", help="The time course's edges, as in 0,0.5,1.5,3. Unset: each 0.5 s."
+        ),
+    ] = None,
+    fit: Annotated[
+        bool,
+        typer.Option("--fit", help="Fit all models alike, and score each stimulus with a fit that did not see it."),
+    ] = False,
+    folds: Annotated[
+        int | None, typer.Option("--folds", metavar="K", help="With --fit: the parts of the stimuli. Unset: 3.")
+    ] = None,
+    trials: Annotated[
+        int | None, typer.Option("--trials", metavar="N", help="With --fit: settings to try in each fold. Unset: 40.")
+    ] = None,
+    fit_metric: Annotated[
+        str | None, typer.Option("--fit-metric", metavar="NAME", help="With --fit: the aim. Unset: scanmatch_distance.")
+    ] = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     observers: options.Observers = None,
@@ -71,6 +94,12 @@ def compare(
         metrics=metrics,
         sweep=_parse_sweep(sweep or []),
         include_fitted=include_fitted,
+        by=by,
+        windows=windows,
+        fit=fit,
+        folds=folds,
+        trials=trials,
+        fit_metric=fit_metric,
         out=out,
         overwrite=overwrite,
         overrides=dict(map(parse_setting, settings or ())),
@@ -103,10 +132,13 @@ def _parse_sweep(texts: list[str]) -> dict[str, list[Any]]:
 def _summarize(comparison: Comparison) -> None:
     """Exits with 1 if any stimulus failed."""
     from attnframe.support.phrases import examples
+    from attnframe.workflows.compare.crossfit import FITTED
 
     typer.echo(f"{comparison}\n")
     if reused := [label for label, count in comparison.reused.items() if count]:
         typer.echo(f"Reused:  {sum(comparison.reused.values())} simulations of {examples(reused, 2)}")
+    if any(model.folds for model in comparison.models):
+        typer.echo(f"Fitted:  {comparison.folder / FITTED}")
     if comparison.earlier:
         typer.echo(f"Earlier: {comparison.earlier}")
     typer.echo(f"Scores:  {comparison.folder / 'scores.csv'}\nReport:  {comparison.report}")

@@ -19,15 +19,18 @@ def fit(
     pipeline: options.PipelineName,
     dataset: Annotated[str, typer.Option(metavar="NAME|FOLDER", help="A public data set, or a study's folder.")],
     vary: Annotated[
-        list[str],
+        list[str] | None,
         typer.Option(
-            metavar="PATH=LOW:HIGH[:log]", help="A key to search, as in potential.drag=1:100:log. Repeatable."
+            metavar="PATH=LOW:HIGH[:log]",
+            help="A key to search, as in potential.drag=1:100:log. Repeatable. Unset: those under `fit` in the spec.",
         ),
-    ],
+    ] = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The spec to write.")] = Path("fitted.yaml"),
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a different file at --out.")] = False,
     root: Root = None,
-    metric: Annotated[str, typer.Option(metavar="NAME", help="Any score that `compare` reports.")] = "scanmatch",
+    metric: Annotated[
+        str, typer.Option(metavar="NAME", help="Any score that `compare` reports.")
+    ] = "scanmatch_distance",
     protocol: Annotated[str, typer.Option(metavar="NAME", help="The rules of scoring, as in `compare`.")] = "standard",
     trials: Annotated[int, typer.Option(metavar="N", help="Settings to try. The first is the spec as it is.")] = 60,
     stimuli: Annotated[int, typer.Option(metavar="N", help="The most stimuli to fit on, and to check on.")] = 100,

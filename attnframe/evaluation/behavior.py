@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attnframe.core.scanpath import Scanpath
+from attnframe.evaluation.roster import Roster
+from attnframe.evaluation.tally import Tally
+from attnframe.evaluation.truth import Observers
 from attnframe.metrics.pairs import DURATION, ONSET, join
 
 BEHAVIOR = {
@@ -33,14 +36,19 @@ def saccades(scanpaths: Sequence[Scanpath]) -> NDArray[np.float64]:
     return join([np.diff(each, axis=0) for each in scanpaths])[:, :ONSET]
 
 
-def movement(scanpaths: Sequence[Scanpath], pixels_per_degree: float) -> dict[str, float]:
+def movement(observers: Observers, roster: Roster, pixels_per_degree: float) -> dict[str, Tally]:
     """The measures of `BEHAVIOR` that need no pairs."""
-    amplitude_px = _median(np.hypot(*saccades(scanpaths).T))
+    scanpaths, lengths = observers.scanpaths, np.array(observers.lengths, dtype=np.intp)
+    amplitudes_px, jumpers = np.hypot(*saccades(scanpaths).T), np.repeat(roster.own, np.maximum(lengths - 1, 0))
+    amplitude = roster.statistic(_median, amplitudes_px, jumpers)
+    assert amplitude.shifts is not None
     return {
-        "fixation_count": len(join(scanpaths)) / len(scanpaths) if scanpaths else math.nan,
-        "saccade_amplitude_deg": amplitude_px / pixels_per_degree,
-        "saccade_amplitude_px": amplitude_px,
-        "fixation_duration_s": _median(join(scanpaths)[:, DURATION]),
+        "fixation_count": roster.mean(lengths.astype(float), roster.own),
+        "saccade_amplitude_deg": amplitude._replace(
+            value=amplitude.value / pixels_per_degree, shifts=amplitude.shifts / pixels_per_degree
+        ),
+        "saccade_amplitude_px": amplitude,
+        "fixation_duration_s": roster.statistic(_median, join(scanpaths)[:, DURATION], np.repeat(roster.own, lengths)),
     }
 
 
@@ -62,5 +70,6 @@ def histograms(scanpaths: Sequence[Scanpath], pixels_per_degree: float) -> dict[
 
 
 def _median(values: NDArray[np.float64]) -> float:
-    known = values[~np.isnan(values)]
-    return float(np.median(known)) if len(known) else math.nan
+    # np.median takes ten times as long on so few values, and the jackknife asks for many.
+    known = np.sort(values[~np.isnan(values)])
+    return float(known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2 if len(known) else math.nan

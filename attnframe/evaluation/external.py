@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from attnframe.datasets import Cleaner, Trial, read_fixations
-from attnframe.evaluation.prediction import Prediction
+from attnframe.evaluation.prediction import Prediction, start_within_s
+from attnframe.evaluation.truth import START_WITHIN_S
 from attnframe.metrics.pairs import DURATION, ONSET
+from attnframe.runs.manifest import Manifest
 from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError
 
@@ -24,11 +26,13 @@ class ExternalTable:
 
     predictions: dict[str, Prediction] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    onsets_filled: bool = False
 
     @classmethod
     def read(cls, path: Path, stimuli: Sequence[Stimulus]) -> ExternalTable:
         """Under the same checks as a table of human fixations."""
         table, cleaner = cls(), Cleaner(str(path))
+        start_s = _start_within_s(path)
         recorded = read_fixations(path, stimuli, table.notes)
         for stimulus in stimuli:
             trials = recorded.get(stimulus.name, [])
@@ -36,7 +40,8 @@ class ExternalTable:
             if stimulus.is_video and any(np.isnan(trial.scanpath[:, ONSET]).any() for trial in trials):
                 raise InputError(f"{path}: gaze on the video {stimulus.name} needs every fixation's onset.")
             if trials := cleaner.clean(trials, stimulus.size, stimulus.duration_s or math.inf):
-                table.predictions[stimulus.name] = _as_prediction(trials, has_onsets)
+                table.predictions[stimulus.name] = _as_prediction(path, trials, start_s if has_onsets else None)
+                table.onsets_filled |= any(trial.onsets_filled for trial in trials)
         table.notes += cleaner.finish()
         end_s = max((np.nansum(each[-1, ONSET:]) for each in table._scanpaths()), default=0)
         viewing_s = min((each.duration_s for each in stimuli if each.duration_s), default=0)
@@ -44,7 +49,7 @@ class ExternalTable:
             table.notes.append(f"It ends before the viewing does. --duration {end_s:.3g} cuts the humans there too.")
         if untimed := sum(np.isnan(each[:, DURATION]).any() for each in table._scanpaths()):
             table.notes.append(f"Scanpaths that lack durations, whose scores of duration are undefined: {untimed}.")
-        if not all(each.has_onsets for each in table.predictions.values()):
+        if any(each.start_within_s is None for each in table.predictions.values()):
             table.notes.append("Without its onset, a first fixation is not taken for a start fixation, and is scored.")
         return table
 
@@ -55,5 +60,14 @@ class ExternalTable:
         return [scanpath for each in self.predictions.values() for scanpath in each.scanpaths]
 
 
-def _as_prediction(trials: Sequence[Trial], has_onsets: bool) -> Prediction:
-    return Prediction([trial.scanpath for trial in trials], [trial.observer for trial in trials], has_onsets)
+def _as_prediction(path: Path, trials: Sequence[Trial], start_s: float | None) -> Prediction:
+    """Its observers may be people, so they count as a sample too. They are never taken for the study's own."""
+    people = [trial.observer for trial in trials]
+    return Prediction([trial.scanpath for trial in trials], people, start_s, [f"{path}\n{each}" for each in people])
+
+
+def _start_within_s(path: Path) -> float:
+    """The table of a run lies beside the record of its clock."""
+    manifest = Manifest.read(path.parent)
+    rate_hz = manifest and manifest.spec.get("rate_hz")
+    return start_within_s(rate_hz) if isinstance(rate_hz, int | float) and rate_hz >= 1 else START_WITHIN_S

@@ -1,30 +1,33 @@
-"""Scores maps against the human fixations, over the whole viewing and as time goes by."""
+"""Scores maps against the human fixations: on a still once, and on a video for each second."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from attnframe.core.maps import Map, resample
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import Size, fit_long_side
-from attnframe.evaluation.pairwise import score_pairs
-from attnframe.evaluation.prediction import Prediction, blurred
-from attnframe.evaluation.references import Elsewhere, leave_one_out
-from attnframe.evaluation.tally import Tally, defined_mean, tally_cases
-from attnframe.evaluation.truth import GroundTruth, Observers, Window
-from attnframe.metrics.builtin import ScanMatch
+from attnframe.evaluation.prediction import blurred
+from attnframe.evaluation.references import Elsewhere
+from attnframe.evaluation.roster import Roster
+from attnframe.evaluation.tally import Tally, defined_mean, part_names, score_case
+from attnframe.evaluation.truth import GroundTruth, Observers
+from attnframe.evaluation.windows import even_windows
 from attnframe.metrics.kinds import MapCase, MapMetric, Setting, with_floor
-from attnframe.metrics.maps import Fixated, SaliencyMap, nss
+from attnframe.metrics.maps import Fixated, SaliencyMap
 from attnframe.metrics.pairs import Scores, join
 
 CELLS_PER_DEGREE = 8
 _LONG_SIDE_CELLS = (128, 512)
 VIDEO_WINDOW_S = 1.0
-COURSE_WINDOW_S = 0.5
-COURSE_METRICS = ("nss", "scanmatch")
+# A few seconds of a video show how its people differ, and any noise in that is counted with the stimuli's.
+_MOST_JACKKNIFED = 4
+
+Seen = tuple[Fixated, SaliencyMap, Fixated, SaliencyMap | None]
+"""The fields of a `MapCase` after its prediction."""
 
 
 def map_grid(setting: Setting) -> Size:
@@ -34,63 +37,75 @@ def map_grid(setting: Setting) -> Size:
     return fit_long_side(setting.size, min(int(wanted), long_side))
 
 
+def leave_one_out(humans: Observers) -> Iterator[tuple[int, Scanpath, Scanpath]]:
+    """Each person's place in a `Roster`, their own fixations and those of the others, where there are both."""
+    fixations, owners = join(humans.scanpaths), np.repeat(Roster(humans, humans).humans, humans.lengths)
+    people = np.unique(owners).tolist()
+    return ((each, fixations[owners == each], fixations[owners != each]) for each in people if len(people) > 1)
+
+
 class MapScorer:
-    """The map metrics of one stimulus: on a still once, and on a video for each second."""
+    """The map metrics of one stimulus. A *moment* is the whole viewing of a still, or one of a video's `windows`."""
 
-    def __init__(self, truth: GroundTruth, elsewhere: Elsewhere | None, metrics: Sequence[MapMetric]) -> None:
-        self._truth, self._elsewhere, self._metrics = truth, elsewhere, metrics
-        self._grid = map_grid(truth.setting)
+    def __init__(self, truth: GroundTruth, elsewhere: Elsewhere | None) -> None:
+        self._truth, self._elsewhere = truth, elsewhere
+        self.grid = map_grid(truth.setting)
+        self.windows = even_windows(truth.duration_s, VIDEO_WINDOW_S) if truth.stimulus.is_video else []
+        self._humans = self._moments(truth.humans)
+        count = len(self._humans)
+        self._jackknifed = range(count // _MOST_JACKKNIFED // 2, count, -(-count // _MOST_JACKKNIFED))
+        self._backgrounds: dict[Size, tuple[Fixated, SaliencyMap | None]] = {}
+        self._without_each: dict[tuple[int, Size], dict[int, Seen]] = {}
 
-    def score(self, prediction: Prediction | None) -> dict[str, Tally]:
-        """None gives the human row, which predicts each person from the others."""
-        if not self._metrics:
-            return {}
-        windows = self._truth.windows(VIDEO_WINDOW_S) if self._truth.stimulus.is_video else [None]
-        cases = (case for window in windows for case in self._cases(prediction, window))
-        return tally_cases(self._metrics, ((case, self._truth.setting) for case in cases))
+    def score_humans(self, metrics: Sequence[MapMetric], roster: Roster) -> dict[str, Tally]:
+        """Each person is predicted from the others."""
+        names, owners, scores = part_names(metrics), [], []
+        for person, own, others in itertools.chain.from_iterable(map(leave_one_out, self._humans if metrics else ())):
+            case = MapCase(SaliencyMap(blurred(others, self._truth, self.grid)), *self._seen(own, self.grid))
+            scores.append(score_case(metrics, case, self._truth.setting))
+            owners.append(person)
+        columns = np.reshape(scores, (len(owners), len(names))).T
+        return {name: roster.mean(each, np.array(owners, np.intp)) for name, each in zip(names, columns, strict=True)}
 
-    def _cases(self, prediction: Prediction | None, window: Window | None) -> Iterator[MapCase]:
-        truth, grid = self._truth, self._grid
-        humans = truth.humans.within(window) if window else truth.humans
-        if prediction is None:
-            for own, others in leave_one_out(humans):
-                if len(own) and len(others):
-                    yield self._case(blurred(others, truth, grid), own)
-        elif prediction.scanpaths and len(fixations := join(humans.scanpaths)):
-            yield self._case(prediction.saliency(truth, grid, window), fixations)
+    def fixation_maps(self, row: Observers) -> Iterator[Map]:
+        """For each moment. There are none without scanpaths."""
+        return (blurred(join(each.scanpaths), self._truth, self.grid) for each in self._moments(row) if each.scanpaths)
 
-    def _case(self, predicted: np.ndarray, fixations: Scanpath) -> MapCase:
-        density = SaliencyMap(blurred(fixations, self._truth, self._grid))
-        fixated = Fixated.at(fixations, self._truth.setting.size, self._grid)
-        return MapCase(SaliencyMap(predicted), fixated, density, self._other_fixations, self._baseline)
+    def score(self, metrics: Sequence[MapMetric], maps: Iterable[Map]) -> dict[str, Tally]:
+        """`maps` has one for each moment, or none."""
+        names, scores, shifts = part_names(metrics), [], []
+        for moment, predicted in enumerate(maps):
+            if metrics and len(fixations := join(self._humans[moment].scanpaths)):
+                case = MapCase(SaliencyMap(predicted), *self._seen(fixations, self.grid))
+                scores.append(score_case(metrics, case, self._truth.setting))
+                if moment in self._jackknifed:
+                    shifts.append(self._shifts(metrics, moment, predicted))
+        tallies = map(Tally.of, np.reshape(scores, (len(scores), len(names))).T)
+        means = np.mean(shifts, axis=0) if shifts else [None] * len(names)
+        return {name: tally._replace(shifts=each) for name, tally, each in zip(names, tallies, means, strict=True)}
 
-    @cached_property
-    def _other_fixations(self) -> Fixated:
-        size = self._truth.setting.size
-        return Fixated.at(self._elsewhere.fixations(size) if self._elsewhere else [], size, self._grid)
+    def _shifts(self, metrics: Sequence[MapMetric], moment: int, predicted: Map) -> Scores:
+        """[score, person], from small maps. The mean over the people left out stands in for the score with all."""
+        parts = []
+        for long_side, alike in itertools.groupby(metrics, lambda metric: metric.jackknife_cells):
+            group, grid = list(alike), fit_long_side(self.grid, min(long_side, max(self.grid)))
+            small = SaliencyMap(resample(predicted, grid))
+            if (moment, grid) not in self._without_each:
+                left = leave_one_out(self._humans[moment])
+                self._without_each[moment, grid] = {person: self._seen(others, grid) for person, _, others in left}
+            parts.append(np.full((len(part_names(group)), len(set(self._truth.humans.people))), np.nan))
+            for person, seen in self._without_each[moment, grid].items():
+                parts[-1][:, person] = score_case(group, MapCase(small, *seen), self._truth.setting)
+        without = np.where(np.isfinite(stacked := np.vstack(parts)), stacked, np.nan)
+        return np.nan_to_num(defined_mean(without)[:, None] - without)
 
-    @cached_property
-    def _baseline(self) -> SaliencyMap | None:
-        density = self._elsewhere.density(self._truth, self._grid) if self._elsewhere else None
-        return None if density is None else with_floor(SaliencyMap(density))
+    def _moments(self, observers: Observers) -> list[Observers]:
+        return observers.split(self.windows) if self.windows else [observers]
 
-
-def time_course(truth: GroundTruth, observers: Observers) -> Scores:
-    """[half second, `COURSE_METRICS`]: the human fixations of each half second against the row's of the same one."""
-    grid = map_grid(truth.setting)
-    course = []
-    for window in truth.windows(COURSE_WINDOW_S):
-        humans = truth.humans.within(window)
-        if observers is truth.humans:
-            row, cases = humans, [(own, others) for own, others in leave_one_out(humans) if len(others)]
-        else:
-            row = observers.within(window)
-            cases = [(join(humans.scanpaths), join(row.scanpaths))] if row.scanpaths else []
-        scores = [
-            nss(blurred(predicted, truth, grid), Fixated.at(seen, truth.setting.size, grid)) if len(seen) else math.nan
-            for seen, predicted in cases
-        ]
-        course.append(
-            (defined_mean(np.array(scores)), score_pairs(truth, row, [ScanMatch()], humans)["scanmatch"].value)
-        )
-    return np.array(course)
+    def _seen(self, fixations: Scanpath, grid: Size) -> Seen:
+        truth, size = self._truth, self._truth.setting.size
+        if grid not in self._backgrounds:
+            others = Fixated.at(self._elsewhere.fixations(size) if self._elsewhere else [], size, grid)
+            density = self._elsewhere.density(truth, grid) if self._elsewhere else None
+            self._backgrounds[grid] = others, None if density is None else with_floor(SaliencyMap(density))
+        return Fixated.at(fixations, size, grid), SaliencyMap(blurred(fixations, truth, grid)), *self._backgrounds[grid]

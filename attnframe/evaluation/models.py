@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from attnframe.datasets import Dataset
 from attnframe.evaluation.references import REFERENCE_ROWS
 from attnframe.registry import Plugin
 from attnframe.runs.pipeline import Pipeline, PipelineLike, load
@@ -25,6 +26,18 @@ Sweep = Mapping[str, Iterable[Any]]
 
 
 @dataclass(frozen=True)
+class Fold:
+    """A fitted pipeline, and the stimuli that it is scored on, none of which the fit saw."""
+
+    pipeline: Pipeline
+    stimuli: list[str]
+    values: dict[str, Any]
+    """Of the keys that were fitted."""
+    file: str
+    """Where its spec is saved, within the comparison's folder."""
+
+
+@dataclass(frozen=True)
 class Model:
     label: str
     source: Pipeline | Path
@@ -32,6 +45,13 @@ class Model:
     family: str
     """The label without the settings of a sweep."""
     swept: dict[str, Any] = field(default_factory=dict)
+    folds: tuple[Fold, ...] = ()
+    """With `--fit`, the fits of `source`."""
+
+    @property
+    def map_source(self) -> str:
+        """What its saliency map is made of: `fixations` or `mass`."""
+        return "fixations" if isinstance(self.source, Path) else self.source.spec.saliency.source
 
 
 def load_models(models: Models, plugins: Sequence[Plugin], overrides: Mapping[str, Any], sweep: Sweep) -> list[Model]:
@@ -52,6 +72,17 @@ def load_models(models: Models, plugins: Sequence[Plugin], overrides: Mapping[st
     if twice := [label for label, count in Counter(model.label for model in loaded).items() if count > 1]:
         raise UsageError(f"Two models would be called '{twice[0]}'. Give each value of a sweep once.")
     return loaded
+
+
+def shares_detector(pipeline: Pipeline, dataset: Dataset) -> bool:
+    """Whether the study asks that this pipeline's fixations be found as people's were."""
+    return bool(dataset.detection and dataset.detection.apply_to_models and pipeline.spec.gaze.continuous)
+
+
+def with_detector_of(dataset: Dataset, pipeline: Pipeline) -> Pipeline:
+    if dataset.detection is None or not shares_detector(pipeline, dataset):
+        return pipeline
+    return load(pipeline, overrides=[("fixations", None), ("fixations", dataset.detection.stage())])
 
 
 def describe_settings(settings: Mapping[str, Any]) -> list[str]:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from attnframe.core.maps import Map
+from attnframe.core.mass import Mass
 from attnframe.core.saliency import fixation_density
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import Size
-from attnframe.evaluation.truth import GroundTruth, Observers, Window, cut_to
+from attnframe.evaluation.truth import START_WITHIN_S, GroundTruth, Observers, cut_to
+from attnframe.evaluation.windows import Window, split
 from attnframe.metrics.likelihood import LogDensity
-from attnframe.metrics.pairs import join
+from attnframe.metrics.pairs import ONSET, join
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.result import Result
-from attnframe.support.errors import PluginError
+from attnframe.support.errors import PluginError, UsageError
 
 _SUM_TOLERANCE = 1e-3
+_STORED_PRECISION_S = 1e-6
 
 Densities = Iterator[tuple[int, int, LogDensity]]
 """(scanpath, fixation, the log density just before that fixation)"""
@@ -30,21 +33,38 @@ class Prediction:
 
     scanpaths: list[Scanpath]
     people: list[str] | None = None
-    has_onsets: bool = True
+    """Unset: each scanpath is another observer's."""
+    start_within_s: float | None = START_WITHIN_S
+    """A first fixation that begins by then is the start. None where the onsets cannot tell, so that all are scored."""
+    identities: list[str] | None = None
+    """As for `Observers`."""
 
     def first(self, count: int) -> Prediction:
-        return replace(self, scanpaths=self.scanpaths[:count], people=self.people and self.people[:count])
+        people, identities = (each and each[:count] for each in (self.people, self.identities))
+        return replace(self, scanpaths=self.scanpaths[:count], people=people, identities=identities)
 
     def observers(self, truth: GroundTruth) -> Observers:
-        return truth.prepare(self.scanpaths, self.people, self.has_onsets)
+        """The scanpaths under the protocol."""
+        scanpaths, start_s = self.scanpaths, self.start_within_s
+        if start_s is not None and not truth.protocol.keeps_start:
+            scanpaths = [each[1:] if len(each) and each[0, ONSET] <= start_s else each for each in scanpaths]
+        people = self.people or [str(index) for index in range(len(scanpaths))]
+        return Observers(people, [cut_to(truth.duration_s, each) for each in scanpaths], self.identities)
 
-    def saliency(self, truth: GroundTruth, grid: Size, window: Window | None) -> Map:
-        fixations = cut_to(truth.duration_s, join(self.scanpaths))
-        return blurred(window.select(fixations) if window else fixations, truth, grid)
+    def saliency(self, truth: GroundTruth, grid: Size) -> Map:
+        """The map of the whole viewing."""
+        return blurred(cut_to(truth.duration_s, join(self.scanpaths)), truth, grid)
+
+    def maps(self, truth: GroundTruth, grid: Size, windows: Sequence[Window]) -> Iterator[Map]:
+        """The map of each window. The windows are in the order of their ends."""
+        return (blurred(fixations, truth, grid) for fixations in self._fixations(truth, windows))
 
     def densities(self, truth: GroundTruth) -> Densities | None:
         """For the humans' recorded scanpaths. None if the model has no density."""
         return None
+
+    def _fixations(self, truth: GroundTruth, windows: Sequence[Window]) -> Iterator[Scanpath]:
+        return map(join, zip(*(split(cut_to(truth.duration_s, each), windows) for each in self.scanpaths), strict=True))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,14 +73,21 @@ class Simulated(Prediction):
 
     result: Result
     pipeline: Pipeline | None
-    """Given where its density is to be scored."""
 
-    def saliency(self, truth: GroundTruth, grid: Size, window: Window | None) -> Map:
-        scanpaths = [window.select(each) for each in self.scanpaths] if window else self.scanpaths
-        return replace(self.result, scanpaths=scanpaths).saliency(grid)
+    def saliency(self, truth: GroundTruth, grid: Size) -> Map:
+        return replace(self.result, scanpaths=self.scanpaths).saliency(grid)
+
+    def maps(self, truth: GroundTruth, grid: Size, windows: Sequence[Window]) -> Iterator[Map]:
+        result = self.result
+        if result.saliency_settings.source == "fixations":
+            return (replace(result, scanpaths=[each]).saliency(grid) for each in self._fixations(truth, windows))
+        if self.pipeline is None:
+            raise UsageError("A map of the mass changes with the time, so scoring it on video needs the pipeline too.")
+        masses = self.pipeline.masses(result.stimulus, device=result.view.device)
+        return (replace(result, mean_mass=each.copy).saliency(grid) for each in _sums(masses, windows))
 
     def densities(self, truth: GroundTruth) -> Densities | None:
-        return self._replay(self.pipeline, truth) if self.pipeline else None
+        return self._replay(self.pipeline, truth) if self.pipeline and self.pipeline.spec.gaze.has_density else None
 
     def _replay(self, pipeline: Pipeline, truth: GroundTruth) -> Densities:
         for path, index, grid in pipeline.log_densities(self.result.stimulus, truth.recorded, self.result.view.device):
@@ -76,10 +103,34 @@ class Simulated(Prediction):
 
 
 def simulated(result: Result, pipeline: Pipeline | None) -> Simulated:
-    has_density = pipeline is not None and pipeline.spec.gaze.has_density
-    return Simulated(result.scanpaths, result=result, pipeline=pipeline if has_density else None)
+    start_s = start_within_s(pipeline.spec.ticks_per_s) if pipeline else START_WITHIN_S
+    return Simulated(result.scanpaths, start_within_s=start_s, result=result, pipeline=pipeline)
+
+
+def start_within_s(rate_hz: float) -> float:
+    """A detector may need a second sample to open a fixation, and on a slow clock that comes later than 20 ms."""
+    return max(START_WITHIN_S, 1 / rate_hz + _STORED_PRECISION_S)
 
 
 def blurred(fixations: Scanpath, truth: GroundTruth, grid: Size) -> Map:
     """The density of fixations under a blur of 1°. Uniform if there are none."""
     return fixation_density(fixations, truth.setting.size, truth.setting.pixels_per_degree, grid)
+
+
+def _sums(masses: Iterable[tuple[Mass, float, float]], windows: Sequence[Window]) -> Iterator[Map]:
+    """The mass summed over the time of each window. Only the sums of the windows that are open are held."""
+    waiting = sorted(range(len(windows)), key=lambda index: -windows[index].from_s)
+    sums: dict[int, Map] = {}
+    done = 0
+    for mass, start_s, end_s in masses:
+        values = mass.array()
+        while waiting and windows[waiting[-1]].from_s < end_s:
+            sums[waiting.pop()] = np.zeros_like(values)
+        for index, total in sums.items():
+            total += np.float32(min(end_s, windows[index].to_s) - max(start_s, windows[index].from_s)) * values
+        while done in sums and windows[done].to_s <= end_s:
+            yield sums.pop(done)
+            done += 1
+        if done == len(windows):
+            return
+    yield from (sums.get(index, values) for index in range(done, len(windows)))

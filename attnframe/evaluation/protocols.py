@@ -19,13 +19,14 @@ class Protocol:
     keeps_start: bool
     """Score the start fixation: a human's first if it was forced, a model's first if it begins at the onset."""
     headline: tuple[str, ...]
-    """The scores that figures show. The first ranks the stimuli of the gallery."""
+    """The scores that figures show. The first ranks the models, and the stimuli of the gallery."""
     equal_lengths: bool = False
     """On images, cut both scanpaths of a pair to the shorter one's length."""
     scanmatch_grid: Size = (16, 12)
     scanmatch_bin_s: float = 0.0
 
 
+DISTANCE, LINKED = "scanmatch_distance", "linked_log_likelihood"
 _MULTIMATCH = [f"multimatch_{part}" for part in ("position", "shape", "direction", "length", "duration")]
 
 PROTOCOLS = {
@@ -38,8 +39,8 @@ PROTOCOLS = {
             observers=10,
             keeps_start=False,
             headline=(
-                *("scanmatch", "scanmatch_duration", "multimatch_position", "string_edit"),
-                *("nss", "auc_judd", "cc", "kl", "log_likelihood"),
+                *(DISTANCE, LINKED, "scanpath_nss"),
+                *("scanmatch", "scanmatch_duration", "multimatch_position", "nss", "auc_judd", "log_likelihood"),
             ),
         ),
         Protocol(
@@ -48,7 +49,7 @@ PROTOCOLS = {
             "are cut to the shorter one's length.",
             observers=10,
             keeps_start=True,
-            headline=(*_MULTIMATCH, *(f"{name}_best" for name in _MULTIMATCH), "auc_judd", "nss"),
+            headline=(DISTANCE, *_MULTIMATCH, *(f"{name}_best" for name in _MULTIMATCH), "nss"),
             equal_lengths=True,
         ),
         Protocol(
@@ -57,7 +58,7 @@ PROTOCOLS = {
             "and cross-recurrence is also given as that paper's Matlab program computes it.",
             observers=15,
             keeps_start=True,
-            headline=("scanmatch", "rqa_phuselab_determinism", "rqa_phuselab_corm_abs", "nss"),
+            headline=(DISTANCE, "scanmatch", "rqa_phuselab_determinism", "rqa_phuselab_corm_abs", "nss"),
             scanmatch_grid=(12, 8),
             scanmatch_bin_s=0.05,
         ),

@@ -6,7 +6,7 @@ Similarity scores reward dull predictions, so a model's score means something on
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +17,13 @@ from attnframe.core.saliency import as_density
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import Size, rescale
 from attnframe.evaluation.prediction import Densities, Prediction
-from attnframe.evaluation.truth import GroundTruth, Observers, Window
+from attnframe.evaluation.truth import GroundTruth
+from attnframe.evaluation.windows import Window
 from attnframe.metrics.maps import cells_of
 from attnframe.metrics.pairs import DURATION, ONSET, join
 from attnframe.support.files import digest_of
 
-HUMAN, CENTER, OTHER_IMAGE = REFERENCE_ROWS = ("human", "center", "other-image")
+HUMAN, CENTER, OTHER_IMAGE, HABITS = REFERENCE_ROWS = ("human", "center", "other-image", "habits")
 CENTER_SIGMA_SHARE = 0.2
 SHUFFLED_STIMULI = 10
 _POOL_GRID = (128, 128)
@@ -37,6 +38,10 @@ class Borrowed:
 
     scanpaths: list[Scanpath]
     size: Size
+    people: list[str]
+
+    def only(self, index: int) -> Borrowed:
+        return Borrowed([self.scanpaths[index]], self.size, [self.people[index]])
 
     def on(self, size: Size) -> list[Scanpath]:
         """Stretched onto a stimulus of another size."""
@@ -79,7 +84,7 @@ def borrow(truths: Sequence[GroundTruth], index: int, observers: int, seed: int)
     count = min(SHUFFLED_STIMULI + observers, len(truths) - 1)
     drawn = _generator(seed, truths[index], "stimuli").choice(len(truths) - 1, count, replace=False)
     others = (truths[each + (each >= index)] for each in drawn)
-    return [Borrowed(other.humans.scanpaths, other.setting.size) for other in others]
+    return [Borrowed(other.humans.scanpaths, other.setting.size, other.humans.people) for other in others]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,13 +93,16 @@ class Center(Prediction):
 
     with_density: bool
 
-    def saliency(self, truth: GroundTruth, grid: Size, window: Window | None) -> Map:
+    def saliency(self, truth: GroundTruth, grid: Size) -> Map:
         return center_gaussian(grid, CENTER_SIGMA_SHARE)
+
+    def maps(self, truth: GroundTruth, grid: Size, windows: Sequence[Window]) -> Iterator[Map]:
+        return itertools.repeat(self.saliency(truth, grid), len(windows))
 
     def densities(self, truth: GroundTruth) -> Densities | None:
         if not self.with_density:
             return None
-        log_density = np.log(as_density(self.saliency(truth, _CENTER_DENSITY_GRID, None)))
+        log_density = np.log(as_density(self.saliency(truth, _CENTER_DENSITY_GRID)))
         return ((path, index, log_density) for path, each in enumerate(truth.recorded) for index in range(1, len(each)))
 
 
@@ -102,8 +110,9 @@ def center_row(truth: GroundTruth, observers: int, seed: int, with_density: bool
     """With the lengths and durations of the humans' scanpaths on this stimulus."""
     rng = _generator(seed, truth, CENTER)
     size = np.array(truth.setting.size)
-    humans = truth.humans.scanpaths
-    scanpaths = [humans[each].copy() for each in np.resize(rng.permutation(len(humans)), observers)]
+    humans = truth.humans
+    lenders = np.resize(rng.permutation(len(humans.people)), observers)
+    scanpaths = [humans.scanpaths[each].copy() for each in lenders]
     for scanpath in scanpaths:
         points = scanpath[:, :ONSET]
         points[:] = -1
@@ -114,27 +123,19 @@ def center_row(truth: GroundTruth, observers: int, seed: int, with_density: bool
         scanpath[1:, ONSET] += np.nancumsum(durations_s - scanpath[:, DURATION])[:-1]
         scanpath[:, DURATION] = durations_s
     # The humans' scanpaths are under the protocol already, and must not lose a second fixation.
-    return Center(scanpaths, has_onsets=False, with_density=with_density)
+    identities = [humans.people[each] for each in lenders]
+    return Center(scanpaths, start_within_s=None, identities=identities, with_density=with_density)
 
 
 def other_image_row(truth: GroundTruth, elsewhere: Elsewhere, observers: int, seed: int) -> Prediction:
     """Each observer is a human on another stimulus, and on as many different ones as there are."""
     rng = _generator(seed, truth, OTHER_IMAGE)
-    shuffled = [
-        [Borrowed([stimulus.scanpaths[each]], stimulus.size) for each in rng.permutation(len(stimulus.scanpaths))]
-        # From the far end, since the first few are the negatives of the shuffled AUC.
-        for stimulus in reversed(elsewhere.stimuli)
-    ]
+    # From the far end, since the first few are the negatives of the shuffled AUC.
+    shuffled = [[each.only(index) for index in rng.permutation(len(each.people))] for each in elsewhere.stimuli[::-1]]
     in_turn = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*shuffled)))
-    chosen = itertools.islice(itertools.cycle(in_turn), observers)
-    return Prediction([each.on(truth.setting.size)[0] for each in chosen], has_onsets=False)
-
-
-def leave_one_out(humans: Observers) -> list[tuple[Scanpath, Scanpath]]:
-    """For each person, their own fixations and those of the other people."""
-    fixations = join(humans.scanpaths)
-    owners = np.repeat(np.array(humans.people, dtype=str), [len(each) for each in humans.scanpaths])
-    return [(fixations[owners == person], fixations[owners != person]) for person in dict.fromkeys(humans.people)]
+    chosen = list(itertools.islice(itertools.cycle(in_turn), observers))
+    scanpaths = [each.on(truth.setting.size)[0] for each in chosen]
+    return Prediction(scanpaths, start_within_s=None, identities=[each.people[0] for each in chosen])
 
 
 def _generator(seed: int, truth: GroundTruth, purpose: str) -> np.random.Generator:

@@ -1,10 +1,10 @@
-"""All the scores of one stimulus: the piece of work that `compare` hands to a worker."""
+"""All the rows of one stimulus: the piece of work that `compare` hands to a worker."""
 
 from __future__ import annotations
 
 import math
 import traceback
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,17 +14,19 @@ from numpy.typing import NDArray
 from attnframe.core.scanpath import Scanpath
 from attnframe.datasets.dataset import Viewing
 from attnframe.evaluation import references
-from attnframe.evaluation.behavior import BEHAVIOR, histograms
-from attnframe.evaluation.mapwise import MapScorer, time_course
-from attnframe.evaluation.pairwise import score_behavior, score_pairs
+from attnframe.evaluation.areas import score_areas
+from attnframe.evaluation.behavior import histograms
+from attnframe.evaluation.linking import Link
+from attnframe.evaluation.marking import Entry, Marker
 from attnframe.evaluation.prediction import Prediction, simulated
 from attnframe.evaluation.protocols import Protocol, find_protocol
-from attnframe.evaluation.references import CENTER, HUMAN, OTHER_IMAGE, Borrowed, Counts, Elsewhere
+from attnframe.evaluation.references import CENTER, HABITS, HUMAN, OTHER_IMAGE, Borrowed, Counts, Elsewhere
+from attnframe.evaluation.roster import Roster
 from attnframe.evaluation.selection import Selection, select_metrics
-from attnframe.evaluation.tally import Tally, tally_cases
+from attnframe.evaluation.statistics import Ids, Key, ids_of
+from attnframe.evaluation.tally import Tally
 from attnframe.evaluation.truth import GroundTruth
-from attnframe.metrics.kinds import DensityMetric, MapMetric, ScanpathMetric
-from attnframe.metrics.pairs import ONSET, Scores
+from attnframe.metrics.pairs import Scores
 from attnframe.registry import Registry
 from attnframe.runs.job import Failure
 from attnframe.runs.pipeline import Pipeline
@@ -36,20 +38,47 @@ class Task(NamedTuple):
     truth: GroundTruth
     predictions: dict[str, Prediction]
     others: list[Borrowed]
+    links: dict[str, Link]
+    """By row, for those that have one."""
 
 
-class Row(NamedTuple):
-    """One model, or one reference row, on one stimulus. Arrays take a tenth of the memory of their tallies."""
+class Block(NamedTuple):
+    """Some scores of one row on one stimulus. Arrays take a tenth of the memory of their tallies."""
 
-    names: list[str]
+    keys: list[Key]
     values: Scores
     counts: NDArray[np.int64]
     """[score, (scored, skipped)]"""
+    errors: NDArray[np.float32]
+    """[score, person], from the jackknife."""
+    people: Ids
+
+    @classmethod
+    def of(cls, tallies: Mapping[Any, Tally], roster: Roster) -> Block:
+        found = list(tallies.values())
+        return cls(
+            [key if isinstance(key, tuple) else (key,) for key in tallies],
+            np.array([each.value for each in found]),
+            np.array([(each.scored, each.skipped) for each in found], np.int64).reshape(-1, 2),
+            roster.errors(found),
+            ids_of("person", roster.people),
+        )
+
+
+class ByObserver(NamedTuple):
+    names: list[str]
     people: list[str]
-    observer_names: list[str]
-    by_observer: Scores
-    """[score of `observer_names`, person]"""
-    time_course: Scores
+    values: Scores
+    """[score, person]"""
+
+
+class Row(NamedTuple):
+    """One model, or one reference row, on one stimulus."""
+
+    scores: Block
+    course: Block
+    areas: Block
+    by_observer: ByObserver
     histograms: dict[str, NDArray[np.int64]]
 
 
@@ -62,36 +91,45 @@ class Scorer:
     observers: int
     seed: int
     with_densities: bool
+    with_course: bool = True
 
     def __call__(self, task: Task) -> dict[str, Row] | Failure:
         truth, elsewhere = task.truth, Elsewhere(task.others, self.pooled)
-        rows = task.predictions | {
+        predictions = task.predictions | {
             HUMAN: None,
             CENTER: references.center_row(truth, self.observers, self.seed, self.with_densities),
             OTHER_IMAGE: references.other_image_row(truth, elsewhere, self.observers, self.seed),
         }
-        maps = MapScorer(truth, elsewhere, self.selection.of_kind(MapMetric))
+        marker = Marker(truth, elsewhere, self.selection)
         try:
-            return {name: self._row(truth, prediction, maps) for name, prediction in rows.items()}
+            rows = {
+                name: self._row(truth, Entry(marker, prediction, self.with_course), task.links.get(name))
+                for name, prediction in predictions.items()
+            }
+            return rows | ({HABITS: _habits_row(marker, task.links[HABITS])} if HABITS in task.links else {})
         except (InputError, PluginError) as error:
             return Failure(f"{truth.stimulus.name} could not be scored. {error}", traceback.format_exc())
 
-    def _row(self, truth: GroundTruth, prediction: Prediction | None, maps: MapScorer) -> Row:
-        observers = prediction.observers(truth) if prediction else truth.humans
-        tallies = _tallies(truth, prediction, self.selection, maps)
+    def _row(self, truth: GroundTruth, entry: Entry, link: Link | None) -> Row:
+        observers, roster, tallies = entry.observers, entry.roster, entry.scores(link)
         per_scanpath = {name: each.by_observer for name, each in tallies.items() if each.by_observer is not None}
         table = np.reshape(list(per_scanpath.values()), (len(per_scanpath), len(observers.people)))
-        people, by_person = observers.mean_by_person(table)
         return Row(
-            list(tallies),
-            np.array([each.value for each in tallies.values()]),
-            np.array([(each.scored, each.skipped) for each in tallies.values()]),
-            people,
-            list(per_scanpath),
-            by_person,
-            time_course(truth, observers),
+            Block.of(tallies, roster),
+            Block.of(entry.course() if self.with_course else {}, roster),
+            Block.of(score_areas(truth, observers, roster), roster),
+            ByObserver(list(per_scanpath), *observers.mean_by_person(table)),
             histograms(observers.scanpaths, truth.setting.pixels_per_degree),
         )
+
+
+def _habits_row(marker: Marker, link: Link) -> Row:
+    """It has a density, and neither scanpaths nor a map."""
+    roster = Roster(marker.truth.humans, marker.truth.humans)
+    nothing = Block.of({}, roster)
+    return Row(
+        Block.of(marker.linked(link, roster), roster), nothing, nothing, ByObserver([], [], np.empty((0, 0))), {}
+    )
 
 
 def score_scanpaths(
@@ -109,9 +147,8 @@ def score_scanpaths(
     `scanpaths` are a model's, as it made them; None gives the human row. `auc_shuffled` and `information_gain` need
     the human gaze `elsewhere`.
     """
-    protocol = find_protocol(protocol)
-    prediction = None if scanpaths is None else Prediction(list(scanpaths))
-    return _values(GroundTruth.of(viewing, protocol, starts_at_center), prediction, metrics, plugins, elsewhere)
+    truth = GroundTruth.of(viewing, find_protocol(protocol), starts_at_center)
+    return _values(truth, None if scanpaths is None else Prediction(list(scanpaths)), metrics, plugins, elsewhere)
 
 
 def score_result(
@@ -124,10 +161,14 @@ def score_result(
     metrics: Sequence[str] = ("scanmatch",),
     plugins: Sequence[Any] = (),
     elsewhere: Elsewhere | None = None,
+    link: Link | None = None,
 ) -> dict[str, float]:
-    """As `score_scanpaths`, with the map that the spec defines, and with the density of `pipeline` if it has one."""
+    """As `score_scanpaths`, with the map that the spec defines, and with the density of `pipeline` if it has one.
+
+    `linked_log_likelihood` needs a `link` that was fitted on other stimuli.
+    """
     truth = GroundTruth.of(viewing, find_protocol(protocol), starts_at_center, result.duration_s)
-    return _values(truth, simulated(result, pipeline), metrics, plugins, elsewhere)
+    return _values(truth, simulated(result, pipeline), metrics, plugins, elsewhere, link)
 
 
 def _values(
@@ -136,21 +177,8 @@ def _values(
     metrics: Sequence[str],
     plugins: Sequence[Any],
     elsewhere: Elsewhere | None,
+    link: Link | None = None,
 ) -> dict[str, float]:
     selection = select_metrics(metrics, truth.protocol, plugins)
-    tallies = _tallies(truth, prediction, selection, MapScorer(truth, elsewhere, selection.of_kind(MapMetric)))
+    tallies = Entry(Marker(truth, elsewhere, selection), prediction).scores(link)
     return dict.fromkeys(selection.scores, math.nan) | {name: tally.value for name, tally in tallies.items()}
-
-
-def _tallies(
-    truth: GroundTruth, prediction: Prediction | None, selection: Selection, maps: MapScorer
-) -> dict[str, Tally]:
-    """The selected scores that this row can have. None stands for the humans."""
-    observers = prediction.observers(truth) if prediction else truth.humans
-    tallies = score_pairs(truth, observers, selection.of_kind(ScanpathMetric)) | maps.score(prediction)
-    conditional = selection.of_kind(DensityMetric)
-    if conditional and prediction and (densities := prediction.densities(truth)):
-        cases = ((grid, tuple(truth.recorded[path][index, :ONSET]), truth.setting) for path, index, grid in densities)
-        tallies |= tally_cases(conditional, cases)
-    tallies |= score_behavior(truth, observers)
-    return {name: tallies[name] for name in (*selection.scores, *BEHAVIOR) if name in tallies}

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 from attnframe.evaluation.behavior import BEHAVIOR
-from attnframe.evaluation.protocols import Protocol
+from attnframe.evaluation.protocols import DISTANCE, Protocol
+from attnframe.evaluation.references import HUMAN, REFERENCE_ROWS
 from attnframe.metrics.kinds import Better, DensityMetric, MapMetric, Metric, ScanpathMetric
 from attnframe.registry import Registry
 from attnframe.support.errors import PluginError, UsageError, suggest
@@ -26,8 +30,24 @@ class Selection:
     def of_kind(self, kind: type) -> list[Any]:
         return [metric for metric in dict.fromkeys(self.scores.values()) if isinstance(metric, kind)]
 
+    def densities(self, linked: bool) -> list[DensityMetric]:
+        return [metric for metric in self.of_kind(DensityMetric) if metric.linked == linked]
+
     def better(self, score: str) -> Better:
         return self.scores[score].better if score in self.scores else "human"
+
+    def ranked(self, scores: pl.DataFrame, score: str) -> list[str]:
+        """The models that have this score in a table of means, the best first."""
+        means = dict(scores.filter(metric=score).drop_nulls("mean").select("model", "mean").iter_rows())
+        human, better = means.get(HUMAN, math.nan), self.better(score)
+        costs = {row: {"higher": -it, "lower": it, "human": abs(it - human)}[better] for row, it in means.items()}
+        models = (row for row, cost in costs.items() if row not in REFERENCE_ROWS and not math.isnan(cost))
+        return sorted(models, key=costs.__getitem__)
+
+    def ranking(self, scores: pl.DataFrame) -> tuple[str | None, list[str]]:
+        """The first headline score that the most models have, and those models, the best first."""
+        rankings = ((score, ranked) for score in self.headline if (ranked := self.ranked(scores, score)))
+        return max(rankings, key=lambda each: len(each[1]), default=(None, []))
 
 
 def available_metrics(plugins: Iterable[Any] = ()) -> list[Metric]:
@@ -64,7 +84,8 @@ def select_metrics(names: Sequence[str] | None, protocol: Protocol, plugins: Seq
             raise UsageError(f"The metric '{name}' needs --protocol {' or '.join(metric.protocols or ())}.")
         scores |= groups[name]
     added = [name for name, metric in scores.items() if not _is_built_in(metric)]
-    return Selection(scores, [*protocol.headline, *added] if names is None else list(scores))
+    asked = sorted(scores, key=lambda name: name != DISTANCE)
+    return Selection(scores, [*protocol.headline, *added] if names is None else asked)
 
 
 @functools.cache

@@ -1,116 +1,122 @@
-"""Gathers the scores of all stimuli into tidy tables. An undefined value is null."""
+"""A comparison's scores as tidy tables. An undefined value is null."""
 
 from __future__ import annotations
 
 import itertools
 import numbers
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from attnframe.evaluation.behavior import HISTOGRAM_EDGES
-from attnframe.evaluation.mapwise import COURSE_METRICS, COURSE_WINDOW_S
 from attnframe.evaluation.models import Model
-from attnframe.evaluation.references import REFERENCE_ROWS
-from attnframe.evaluation.scoring import Row
-from attnframe.evaluation.statistics import Bootstrap
+from attnframe.evaluation.references import HUMAN, REFERENCE_ROWS
+from attnframe.evaluation.selection import Selection
+from attnframe.evaluation.sheet import Part, Sheet, frame, repeated
 
 TABLES: tuple[str, ...] = (
-    "scores",
-    "scores_by_stimulus",
-    "scores_by_observer",
-    "differences",
-    "time_course",
-    "time_course_by_stimulus",
-    "distributions",
-    "sweep",
+    *("scores", "scores_by_stimulus", "scores_by_observer", "differences"),
+    *("time_course", "time_course_by_stimulus", "time_course_differences"),
+    *("areas", "areas_by_stimulus", "area_differences"),
+    *("groups", "group_differences", "group_areas", "group_area_differences"),
+    *("distributions", "sweep"),
 )
+MOST_IN_ALL_PAIRS = 12
+FILLED, MEASURED = "filled in", "measured"
+
+Groups = Mapping[str, Mapping[str, Sheet]]
+"""By factor, and then by level."""
 
 
 class Tabulator:
-    """Has a method for each of `TABLES`."""
+    """Has a method for each of `TABLES`. One that the comparison has no use for gives None."""
 
-    def __init__(self, scored: dict[str, dict[str, Row]], models: Sequence[Model], total: int) -> None:
-        """`scored` is by stimulus and then by row. `total` also counts the stimuli that were left out."""
-        self._stimuli = np.array(list(scored), dtype=object)
-        self._models, self._total = models, total
-        labels = [*(model.label for model in models), *REFERENCE_ROWS]
-        self._rows = {label: [rows[label] for rows in scored.values()] for label in labels}
-        self._names = {label: rows[0].names for label, rows in self._rows.items()}
-        self._values = {label: np.stack([row.values for row in rows], axis=1) for label, rows in self._rows.items()}
-        self._bootstrap = Bootstrap(len(scored))
+    def __init__(
+        self,
+        sheet: Sheet,
+        groups: Groups,
+        models: Sequence[Model],
+        selection: Selection,
+        total: int,
+        filled: Collection[str],
+    ) -> None:
+        """`total` also counts the stimuli that were left out. `filled` names the rows whose onsets were filled in."""
+        self._sheet, self._groups, self._models, self._selection = sheet, groups, models, selection
+        self._total, self._filled = total, filled
+        self._has_areas = any(sheet.sample(label, "areas").keys for label in sheet.labels[:1])
 
     def scores(self) -> pl.DataFrame:
-        table = _stack(
-            {"model": label, "metric": self._names[label], **self._bootstrap.summarize(values)}
-            for label, values in self._values.items()
-        )
-        return table.with_columns(n_skipped=self._total - pl.col("n_scored"))
+        return self._scores
 
     def scores_by_stimulus(self) -> pl.DataFrame:
-        def columns(label: str, rows: list[Row]) -> dict[str, Any]:
-            scored, skipped = np.concatenate([row.counts for row in rows]).T
-            return {
-                "model": label,
-                "stimulus": _repeated(self._stimuli, len(self._names[label])),
-                "metric": _tiled(self._names[label], len(self._stimuli)),
-                "value": self._values[label].T.ravel(),
-                "n_scored": scored,
-                "n_skipped": skipped,
-            }
-
-        return _stack(itertools.starmap(columns, self._rows.items()))
+        return self._sheet.by_stimulus("scores")
 
     def scores_by_observer(self) -> pl.DataFrame:
-        def columns(label: str, rows: list[Row]) -> dict[str, Any]:
-            names = rows[0].observer_names
-            people = [person for row in rows for person in row.people]
-            stimuli = np.repeat(self._stimuli, [len(row.people) for row in rows])
-            return {
-                "model": label,
-                "stimulus": _repeated(stimuli, len(names)),
-                "observer": _repeated(people, len(names)),
-                "metric": _tiled(names, len(people)),
-                "value": np.concatenate([row.by_observer.T.ravel() for row in rows]),
-            }
+        def lines(label: str) -> pl.DataFrame:
+            rows = {name: row.by_observer for name, row in self._sheet.rows(label).items()}
+            names = next(iter(rows.values())).names
+            people = [person for each in rows.values() for person in each.people]
+            columns = [
+                repeated("model", [label], len(people) * len(names)),
+                repeated("stimulus", rows, [each.values.size for each in rows.values()]),
+                repeated("observer", people, len(names)),
+                pl.Series("metric", names, dtype=pl.String).gather(np.tile(np.arange(len(names)), len(people))),
+                pl.Series("value", np.concatenate([each.values.T.ravel() for each in rows.values()]), nan_to_null=True),
+            ]
+            return pl.DataFrame(columns)
 
-        return _stack(itertools.starmap(columns, self._rows.items()))
+        return pl.concat(map(lines, self._sheet.labels))
 
     def differences(self) -> pl.DataFrame:
-        """Each model minus each later row, on the stimuli where both have a score."""
-
-        def columns(label: str, other: str) -> dict[str, Any]:
-            shared = [name for name in self._names[label] if name in self._names[other]]
-            ours, theirs = (self._values[row][list(map(self._names[row].index, shared))] for row in (label, other))
-            with np.errstate(invalid="ignore"):
-                return {"model": label, "versus": other, "metric": shared, **self._bootstrap.summarize(ours - theirs)}
-
-        return _stack(columns(*pair) for pair in itertools.combinations(self._rows, 2) if pair[0] not in REFERENCE_ROWS)
+        return self._sheet.differences("scores", self._pairs)
 
     def time_course(self) -> pl.DataFrame:
-        return _stack(
-            {"model": label, "metric": metric, **_windows(len(values)), **self._bootstrap.summarize(values)}
-            for label, metric, values in self._courses()
-        )
+        return self._marked(self._sheet.summaries("course"), against_humans=True)
 
     def time_course_by_stimulus(self) -> pl.DataFrame:
-        def columns(label: str, metric: str, values: np.ndarray) -> dict[str, Any]:
-            times = {name: np.tile(times_s, len(self._stimuli)) for name, times_s in _windows(len(values)).items()}
-            stimuli = _repeated(self._stimuli, len(values))
-            return {"model": label, "stimulus": stimuli, "metric": metric, **times, "value": values.T.ravel()}
+        return self._marked(
+            self._sheet.by_stimulus("course").drop("n_scored", "n_skipped").drop_nulls("value"), against_humans=True
+        )
 
-        return _stack(itertools.starmap(columns, self._courses())).drop_nulls("value")
+    def time_course_differences(self) -> pl.DataFrame:
+        return self._marked(self._sheet.differences("course", self._pairs), against_humans=True)
+
+    def areas(self) -> pl.DataFrame | None:
+        return self._marked(self._with_skipped(self._sheet.summaries("areas"))) if self._has_areas else None
+
+    def areas_by_stimulus(self) -> pl.DataFrame | None:
+        return self._marked(self._sheet.by_stimulus("areas")) if self._has_areas else None
+
+    def area_differences(self) -> pl.DataFrame | None:
+        return self._marked(self._sheet.differences("areas", self._pairs)) if self._has_areas else None
+
+    def groups(self) -> pl.DataFrame | None:
+        return self._levels("scores") if self._groups else None
+
+    def group_differences(self) -> pl.DataFrame | None:
+        return self._contrasts("scores") if self._groups else None
+
+    def group_areas(self) -> pl.DataFrame | None:
+        return self._marked(self._levels("areas")) if self._groups and self._has_areas else None
+
+    def group_area_differences(self) -> pl.DataFrame | None:
+        return self._marked(self._contrasts("areas")) if self._groups and self._has_areas else None
 
     def distributions(self) -> pl.DataFrame:
-        def columns(label: str, measure: str) -> dict[str, Any]:
-            edges = HISTOGRAM_EDGES[measure].round(6)
-            counts = np.sum([row.histograms[measure] for row in self._rows[label]], axis=0)
-            bins = {"low": edges[:-1], "high": edges[1:], "count": counts, "share": counts / (counts.sum() or np.nan)}
-            return {"model": label, "measure": measure, **bins}
-
-        return _stack(itertools.starmap(columns, itertools.product(self._rows, HISTOGRAM_EDGES)))
+        frames = []
+        for label, measure in itertools.product(self._sheet.labels, HISTOGRAM_EDGES):
+            if found := [row.histograms[measure] for row in self._sheet.rows(label).values() if row.histograms]:
+                edges, counts = HISTOGRAM_EDGES[measure].round(6), np.sum(found, axis=0)
+                bins = {
+                    "low": edges[:-1],
+                    "high": edges[1:],
+                    "count": counts,
+                    "share": counts / (counts.sum() or np.nan),
+                }
+                frames.append(pl.DataFrame({"model": label, "measure": measure, **bins}, nan_to_null=True))
+        return pl.concat(frames)
 
     def sweep(self) -> pl.DataFrame | None:
         """The scores again, with a column for each swept key."""
@@ -121,35 +127,45 @@ class Tabulator:
             values = [model.swept[path] for model in swept]
             numeric = all(isinstance(value, numbers.Real) and not isinstance(value, bool) for value in values)
             settings = settings.with_columns(pl.Series(path, list(map(float if numeric else str, values))))
-        return settings.join(self.scores(), on="model", maintain_order="right")
+        return settings.join(self._scores, on="model", maintain_order="right")
 
-    def _courses(self) -> Iterator[tuple[str, str, np.ndarray]]:
-        """(row, metric, [window, stimulus]). Past the end of a short stimulus the values are NaN."""
-        for label, rows in self._rows.items():
-            values = np.full((len(COURSE_METRICS), max(len(row.time_course) for row in rows), len(rows)), np.nan)
-            for index, row in enumerate(rows):
-                values[:, : len(row.time_course), index] = row.time_course.T
-            yield from ((label, metric, each) for metric, each in zip(COURSE_METRICS, values, strict=True))
+    @cached_property
+    def _scores(self) -> pl.DataFrame:
+        return self._with_skipped(self._sheet.summaries("scores"))
 
+    @cached_property
+    def _pairs(self) -> list[tuple[str, str]]:
+        """Each model with each later row. Of many models only the best meets all the others, so a sweep stays small."""
+        labels = [model.label for model in self._models]
+        hubs = {*labels} if len(labels) <= MOST_IN_ALL_PAIRS else {*self._selection.ranking(self._scores)[1][:1]}
+        hubs |= {*REFERENCE_ROWS}
+        pairs = itertools.combinations(self._sheet.labels, 2)
+        return [pair for pair in pairs if pair[0] not in REFERENCE_ROWS and not hubs.isdisjoint(pair)]
 
-def _stack(parts: Iterable[dict[str, Any]]) -> pl.DataFrame:
-    """In each part, a single text stands for a whole column."""
-    frames = []
-    for part in parts:
-        frame = pl.DataFrame({name: column for name, column in part.items() if not isinstance(column, str)})
-        constants = {name: pl.lit(text) for name, text in part.items() if isinstance(text, str)}
-        frames.append(frame.with_columns(**constants).select(list(part)))
-    return pl.concat(frames).fill_nan(None)
+    def _levels(self, part: Part) -> pl.DataFrame:
+        levels = ((factor, *level) for factor, sheets in self._groups.items() for level in sheets.items())
+        return pl.concat(
+            sheet.summaries(part, factor=factor, level=level).with_columns(
+                n_skipped=len(sheet.stimuli) - pl.col("n_scored")
+            )
+            for factor, level, sheet in levels
+        )
 
+    def _contrasts(self, part: Part) -> pl.DataFrame:
+        frames = []
+        for factor, sheets in self._groups.items():
+            for (level, ours), (versus, theirs) in itertools.combinations(sheets.items(), 2):
+                for label in (each for each in ours.labels if each in theirs.labels):
+                    keys, columns = ours.sample(label, part).contrast(theirs.sample(label, part))
+                    frames.append(frame(part, keys, columns, factor=factor, level=level, versus=versus, model=label))
+        return pl.concat(frames)
 
-def _repeated(texts: Iterable[str], times: int) -> pl.Series:
-    series = pl.Series(list(texts), dtype=pl.String)
-    return series.gather(np.repeat(np.arange(len(series)), times))
+    def _with_skipped(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.with_columns(n_skipped=self._total - pl.col("n_scored"))
 
-
-def _tiled(texts: Sequence[str], times: int) -> pl.Series:
-    return pl.Series(texts, dtype=pl.String).gather(np.tile(np.arange(len(texts)), times))
-
-
-def _windows(count: int) -> dict[str, np.ndarray]:
-    return {"from_s": np.arange(count) * COURSE_WINDOW_S, "to_s": np.arange(1, count + 1) * COURSE_WINDOW_S}
+    def _marked(self, table: pl.DataFrame, against_humans: bool = False) -> pl.DataFrame:
+        """With a column that says whether the times behind each line were measured."""
+        rows = [name for name in ("model", "versus") if name in table.columns and "level" not in table.columns]
+        filled = pl.any_horizontal(pl.col(rows or "model").is_in(list(self._filled)))
+        filled |= against_humans and HUMAN in self._filled
+        return table.with_columns(onsets=pl.when(filled).then(pl.lit(FILLED)).otherwise(pl.lit(MEASURED)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,13 +21,15 @@ class Tally(NamedTuple):
     skipped: int
     by_observer: Scores | None = None
     """The mean for each of the row's scanpaths, where the score is one of scanpaths."""
+    shifts: Scores | None = None
+    """For each person of the `Roster`, the value minus what it would be without them. None if it rests on no one."""
 
     @classmethod
-    def of(cls, values: Any, by_observer: Scores | None = None) -> Tally:
+    def of(cls, values: Any) -> Tally:
         """NaN counts as skipped."""
         values = np.asarray(values, dtype=np.float64).ravel()
         scored = int(np.count_nonzero(~np.isnan(values)))
-        return cls(float(defined_mean(values)), scored, len(values) - scored, by_observer)
+        return cls(float(defined_mean(values)), scored, len(values) - scored)
 
 
 def defined_mean(values: NDArray[np.float64]) -> Scores:
@@ -45,8 +47,10 @@ def checked(metric: Metric, count: int, method: Callable[..., Any], *arguments: 
         raise PluginError(f"The metric '{metric.name}' failed: {type(error).__name__}: {error}") from error
 
 
-def tally_cases(metrics: Sequence[MapMetric | DensityMetric], cases: Iterable[tuple[Any, ...]]) -> dict[str, Tally]:
-    """Each metric over the cases, which are the arguments of its `score`. One case is in memory at a time."""
-    names = [name for metric in metrics for name in metric.part_names]
-    scores = [np.hstack([checked(metric, 1, metric.score, *case) for metric in metrics]) for case in cases]
-    return {name: Tally.of(column) for name, column in zip(names, np.reshape(scores, (-1, len(names))).T, strict=True)}
+def score_case(metrics: Sequence[MapMetric | DensityMetric], *case: Any) -> Scores:
+    """A value for each of `part_names`. The case is the arguments of the metrics' `score`."""
+    return np.hstack([checked(metric, 1, metric.score, *case) for metric in metrics])[0]
+
+
+def part_names(metrics: Sequence[Metric]) -> list[str]:
+    return [name for metric in metrics for name in metric.part_names]

@@ -4,34 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import default_pixels_per_degree
+from attnframe.datasets.areas import Area
 from attnframe.datasets.dataset import Viewing
 from attnframe.evaluation.protocols import Protocol
 from attnframe.evaluation.tally import defined_mean
+from attnframe.evaluation.windows import ROUNDING_S, Window, even_windows, split
 from attnframe.metrics.kinds import Setting
 from attnframe.metrics.pairs import DURATION, ONSET, Scores
 from attnframe.stimuli import Stimulus
 
 START_WITHIN_S = 0.02
-_ROUNDING_S = 1e-9
-
-
-class Window(NamedTuple):
-    from_s: float
-    to_s: float
-
-    def select(self, scanpath: Scanpath) -> Scanpath:
-        """The fixations that are under way at some time within it."""
-        onsets_s = scanpath[:, ONSET]
-        reaches = (onsets_s >= self.from_s) | (onsets_s + scanpath[:, DURATION] > self.from_s + _ROUNDING_S)
-        return scanpath[reaches & (onsets_s < self.to_s)]
+COURSE_WINDOW_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -41,6 +31,12 @@ class Observers:
     people: list[str]
     """Whose each scanpath is. A person who saw the stimulus twice appears twice."""
     scanpaths: list[Scanpath]
+    identities: list[str] | None = None
+    """Who is behind each scanpath, where that is someone who may be behind others on other stimuli."""
+
+    @property
+    def lengths(self) -> list[int]:
+        return [len(each) for each in self.scanpaths]
 
     def different_people(self) -> NDArray[np.bool_]:
         """[i, j] marks the pairs that may be compared."""
@@ -55,8 +51,10 @@ class Observers:
             scores = np.stack([defined_mean(scores[..., owners == person]) for person in people], axis=-1)
         return people, scores
 
-    def within(self, window: Window) -> Observers:
-        return Observers(self.people, [window.select(each) for each in self.scanpaths])
+    def split(self, windows: Sequence[Window]) -> list[Observers]:
+        """The same observers in each window."""
+        pieces = [split(each, windows) for each in self.scanpaths]
+        return [replace(self, scanpaths=[each[index] for each in pieces]) for index in range(len(windows))]
 
 
 @dataclass(frozen=True)
@@ -71,9 +69,18 @@ class GroundTruth:
     protocol: Protocol
     duration_s: float
     """The viewing time, to which both sides are cut."""
+    areas: Sequence[Area] = ()
+    chosen_windows: Sequence[Window] | None = None
 
     @classmethod
-    def of(cls, viewing: Viewing, protocol: Protocol, starts_at_center: bool, limit_s: float = math.inf) -> GroundTruth:
+    def of(
+        cls,
+        viewing: Viewing,
+        protocol: Protocol,
+        starts_at_center: bool,
+        limit_s: float = math.inf,
+        windows: Sequence[Window] | None = None,
+    ) -> GroundTruth:
         """`limit_s` shortens the viewing time."""
         stimulus = viewing.stimulus
         # An order of their own makes every score independent of the order in the file.
@@ -81,30 +88,21 @@ class GroundTruth:
         duration_s = min(viewing_time_s(viewing), limit_s)
         recorded = [cut_to(duration_s, each.scanpath) for each in trials]
         first = int(starts_at_center and not protocol.keeps_start)
-        humans = Observers([each.observer for each in trials], [each[first:] for each in recorded])
+        people = [each.observer for each in trials]
+        humans = Observers(people, [each[first:] for each in recorded], people)
         if not starts_at_center:
             start = [*(np.subtract(stimulus.size, 1) / 2), 0.0, 0.0]
             recorded = [np.vstack([start, each]) for each in recorded]
         pixels_per_degree = stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size)
         setting = Setting(stimulus.size, pixels_per_degree, protocol.scanmatch_grid, protocol.scanmatch_bin_s)
-        return cls(stimulus, humans, recorded, setting, protocol, duration_s)
+        return cls(stimulus, humans, recorded, setting, protocol, duration_s, viewing.areas, windows)
 
-    def prepare(
-        self, scanpaths: Sequence[Scanpath], people: Sequence[str] | None = None, has_onsets: bool = True
-    ) -> Observers:
-        """A model's scanpaths under the protocol. Without `people`, each is another observer's.
-
-        Onsets that were filled in do not tell whether a scanpath begins with a start fixation, so it stays whole.
-        """
-        if has_onsets and not self.protocol.keeps_start:
-            scanpaths = [each[1:] if len(each) and each[0, ONSET] <= START_WITHIN_S else each for each in scanpaths]
-        names = [str(index) for index in range(len(scanpaths))] if people is None else list(people)
-        return Observers(names, [cut_to(self.duration_s, each) for each in scanpaths])
-
-    def windows(self, length_s: float) -> list[Window]:
-        """The viewing time in pieces, of which the last may be shorter."""
-        count = math.ceil(round(self.duration_s / length_s, 6))
-        return [Window(index * length_s, (index + 1) * length_s) for index in range(count)]
+    @property
+    def windows(self) -> list[Window]:
+        """Those of the time course."""
+        if self.chosen_windows is None:
+            return even_windows(self.duration_s, COURSE_WINDOW_S)
+        return [each for each in self.chosen_windows if each.from_s < self.duration_s]
 
 
 def viewing_time_s(viewing: Viewing) -> float:
@@ -119,5 +117,5 @@ def cut_to(duration_s: float, scanpath: Scanpath) -> Scanpath:
     """Without the fixations that begin later, and with the last one ending by then. Unknown times cut nothing."""
     kept = scanpath[~(scanpath[:, ONSET] > duration_s)]
     left_s = duration_s - kept[:, ONSET]
-    kept[:, DURATION] = np.where(kept[:, DURATION] > left_s + _ROUNDING_S, left_s, kept[:, DURATION])
+    kept[:, DURATION] = np.where(kept[:, DURATION] > left_s + ROUNDING_S, left_s, kept[:, DURATION])
     return kept

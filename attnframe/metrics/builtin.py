@@ -7,7 +7,7 @@ import numpy as np
 from attnframe.core.hooks import hookimpl
 from attnframe.core.view import Point
 from attnframe.metrics import likelihood, maps, scanpaths
-from attnframe.metrics.kinds import DensityMetric, MapCase, MapMetric, Metric, ScanpathMetric, Setting
+from attnframe.metrics.kinds import DensityMetric, DistanceMetric, MapCase, MapMetric, Metric, ScanpathMetric, Setting
 from attnframe.metrics.pairs import Pairs, Scores
 
 EMD_MAX_CELLS_ACROSS = 32
@@ -21,6 +21,12 @@ class ScanMatch(ScanpathMetric):
 
     def score_pairs(self, pairs: Pairs, setting: Setting) -> Scores:
         return scanpaths.scanmatch_pairs(pairs, setting.size, setting.scanmatch_grid, setting.scanmatch_bin_s)
+
+
+class ScanMatchDistance(ScanMatch, DistanceMetric):
+    """ScanMatch among people, plus that among a model's observers, less twice that between them. 0: like people."""
+
+    name = "scanmatch_distance"
 
 
 class ScanMatchDuration(ScanpathMetric):
@@ -109,6 +115,13 @@ class Nss(MapMetric):
         return maps.nss(case.prediction, case.fixations)
 
 
+class ScanpathNss(Nss):
+    """The NSS of a model's own fixations, blurred by 1°: the same kind of map for every model."""
+
+    name = "scanpath_nss"
+    of_fixations = True
+
+
 class AucJudd(MapMetric):
     """The ROC area of fixated against unfixated places."""
 
@@ -180,11 +193,14 @@ class Emd(MapMetric):
 
     name = "emd"
     better = "lower"
+    jackknife_cells = 10
 
     def score(self, case: MapCase, setting: Setting) -> float:
         # The work grows faster than the square of the number of cells, so a large stimulus gets larger ones.
         cell_px = max(maps.EMD_CELL_PX, max(setting.size) / EMD_MAX_CELLS_ACROSS)
         width, height = (math.ceil(side / cell_px) for side in setting.size)
+        if max(case.prediction.size) == self.jackknife_cells < max(width, height):
+            (width, height), cell_px = case.prediction.size, max(setting.size) / self.jackknife_cells
         return maps.emd(case.prediction, case.density, (width, height)) * cell_px / maps.EMD_CELL_PX
 
 
@@ -195,6 +211,13 @@ class LogLikelihood(DensityMetric):
 
     def score(self, log_density: likelihood.LogDensity, point: Point, setting: Setting) -> float:
         return likelihood.log_likelihood(log_density, point, setting.size)
+
+
+class LinkedLogLikelihood(LogLikelihood):
+    """The same from a pipeline's potential and people's habits of moving. It scores the potential, not the gaze."""
+
+    name = "linked_log_likelihood"
+    linked = True
 
 
 class ConditionalAuc(DensityMetric):
@@ -218,8 +241,8 @@ class ConditionalNss(DensityMetric):
 @hookimpl
 def attnframe_metrics() -> list[type[Metric]]:
     return [
-        *(ScanMatch, ScanMatchDuration, StringEdit, Stde, MultiMatch, MultiMatchSimplified),
+        *(ScanMatchDistance, ScanMatch, ScanMatchDuration, StringEdit, Stde, MultiMatch, MultiMatchSimplified),
         *(CrossRecurrence, CrossRecurrencePhuselab),
-        *(Nss, AucJudd, AucBorji, AucShuffled, InformationGain, Cc, Sim, Kl, Emd),
-        *(LogLikelihood, ConditionalAuc, ConditionalNss),
+        *(ScanpathNss, Nss, AucJudd, AucBorji, AucShuffled, InformationGain, Cc, Sim, Kl, Emd),
+        *(LinkedLogLikelihood, LogLikelihood, ConditionalAuc, ConditionalNss),
     ]

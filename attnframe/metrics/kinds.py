@@ -106,8 +106,23 @@ class ScanpathMetric(Metric):
         return scores
 
 
+class DistanceMetric(ScanpathMetric):
+    """A similarity S of two scanpaths, reported as S(human, human) + S(model, model) − 2·S(model, human).
+
+    That is the form of the energy distance. It is 0 in expectation when a model's scanpaths are distributed as
+    people's are, and a model cannot lower it by making its observers alike.
+    """
+
+    better = "lower"
+
+
 class MapMetric(Metric, ABC):
     """Scores a model's saliency map."""
+
+    of_fixations: ClassVar[bool] = False
+    """Score every model's blurred fixations, and not the map that it defines."""
+    jackknife_cells: ClassVar[int] = 64
+    """The long side of the maps on which it is scored again without each person, for its interval."""
 
     @abstractmethod
     def score(self, case: MapCase, setting: Setting) -> float | Sequence[float]: ...
@@ -115,6 +130,9 @@ class MapMetric(Metric, ABC):
 
 class DensityMetric(Metric, ABC):
     """Scores a model's density for the next fixation, given a human's true history."""
+
+    linked: ClassVar[bool] = False
+    """Score the density that the link makes of any pipeline's potential, and not that of its gaze stage."""
 
     @abstractmethod
     def score(self, log_density: LogDensity, point: Point, setting: Setting) -> float | Sequence[float]: ...

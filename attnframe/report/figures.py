@@ -1,81 +1,133 @@
-"""The report's figures. Every bar and band is a 95% bootstrap interval over stimuli."""
+"""The report's figures. Every bar and band is a 95% interval."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from attnframe.evaluation.mapwise import COURSE_METRICS
 from attnframe.evaluation.models import describe_settings
-from attnframe.evaluation.references import HUMAN, REFERENCE_ROWS
-from attnframe.report.drawing import DASHES, FAINT, INK, WIDTH_IN, add_legend, panels, row_colors
+from attnframe.evaluation.protocols import DISTANCE
+from attnframe.evaluation.references import HABITS, HUMAN
+from attnframe.report.drawing import DASHES, FAINT, INK, Plate, row_colors
 from attnframe.report.scoreboard import Estimate, Scoreboard, shortened
 
 MOST_PANELS = 12
 MOST_LINES = 8
+MOST_DOTS = 16
 _MOST_MARKERS = 24
 _LOGARITHMIC_FROM_RATIO = 20
 
-
-def scores(board: Scoreboard, metrics: Sequence[str], colors: dict[str, str]) -> Figure:
-    """A panel for each metric, with a line at the human score."""
-    figure, axes = _dot_panels(board, board.rows, metrics)
-    for ax, metric in zip(axes, metrics, strict=False):
-        if math.isfinite(human := board.score(HUMAN, metric).mean):
-            ax.axvline(human, color=INK, linewidth=0.6, alpha=0.45)
-        for place, row in enumerate(board.rows):
-            _dot(ax, place, board.score(row, metric), colors[row])
-    return figure
+Colors = dict[str, str]
 
 
-def differences(board: Scoreboard, pairs: Sequence[tuple[str, str]], colors: dict[str, str]) -> Figure:
+class Dot(NamedTuple):
+    label: str
+    estimate: Estimate
+    color: str
+    filled: bool = True
+
+
+def dots(panels: Mapping[str, tuple[Sequence[Dot], float]]) -> Plate:
+    """For each title, its dots and the value of a vertical line. Each label stands above its dot, so any length fits."""
+    shown = {
+        title: ([dot for dot in found if math.isfinite(dot.estimate.mean)], line)
+        for title, (found, line) in list(panels.items())[:MOST_PANELS]
+    }
+    most = max(1, *(len(found) for found, _ in shown.values()))
+    plate = Plate(len(shown), 0.75 + 0.31 * most)
+    for title, (found, line) in shown.items():
+        ax = plate.add(title, left_in=0.25, bottom_in=0.35, yticks=[], ylim=(most - 0.6, -0.75), xmargin=0.06)
+        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        ax.spines["left"].set_visible(False)
+        beside = ax.get_yaxis_transform()
+        ax.hlines(range(len(found)), 0, 1, FAINT, linewidth=0.6, transform=beside)
+        if math.isfinite(line):
+            ax.axvline(line, color=INK, linewidth=0.6, alpha=0.4)
+        for place, (label, estimate, color, filled) in enumerate(found):
+            ax.text(0, place - 0.24, shortened(label, 44), transform=beside, fontsize=8)
+            points, face = [estimate.low, estimate.mean, estimate.high], color if filled else "white"
+            ax.plot(points, [place] * 3, color=color, marker="o", markevery=[1], markerfacecolor=face)
+    return plate
+
+
+def scores(board: Scoreboard, metrics: Sequence[str], colors: Colors) -> Plate:
+    """A panel for each metric, with a line at the human score, or else at that of people's habits."""
+
+    def panel(metric: str) -> tuple[list[Dot], float]:
+        found = [Dot(row, board.score(row, metric), colors[row]) for row in board.rows_with([metric], MOST_DOTS)]
+        return found, board.score(HABITS if board.has(HABITS, metric) else HUMAN, metric).mean
+
+    return dots({board.title(metric): panel(metric) for metric in metrics})
+
+
+def differences(board: Scoreboard, metrics: Sequence[str], pairs: Sequence[tuple[str, str]], colors: Colors) -> Plate:
     """A dot is filled where its interval leaves out zero."""
-    metrics = [name for name in board.headline if any(name in board.differences(*pair) for pair in pairs)]
-    labels = [f"{shortened(model, 34)} − {shortened(versus, 34)}" for model, versus in pairs]
-    figure, axes = _dot_panels(board, labels, metrics)
-    for ax in axes:
-        ax.axvline(0, color=INK, linewidth=0.6)
-    for place, pair in enumerate(pairs):
-        estimates = board.differences(*pair)
-        for ax, metric in zip(axes, metrics, strict=False):
-            estimate = estimates.get(metric, Estimate())
-            _dot(ax, place, estimate, colors[pair[0]], filled=estimate.excludes_zero)
-    return figure
+
+    def dot(model: str, versus: str, metric: str) -> Dot:
+        estimate, room = board.difference(model, versus, metric), max(20, 41 - len(versus))
+        return Dot(
+            f"{shortened(model, room)} − {shortened(versus, 20)}", estimate, colors[model], estimate.excludes_zero
+        )
+
+    return dots({board.title(metric): ([dot(*pair, metric) for pair in pairs], 0.0) for metric in metrics})
 
 
-def time_course(board: Scoreboard, colors: dict[str, str]) -> Figure:
-    figure, axes = panels(len(COURSE_METRICS), 3.2 + len(colors) / 25, 2)
-    figure.set_figwidth(WIDTH_IN)
-    for ax, metric in zip(axes, COURSE_METRICS, strict=True):
+def groups(board: Scoreboard, factor: str, metrics: Sequence[str], colors: Colors) -> Plate:
+    levels = board.levels(factor)
+
+    def panel(metric: str) -> list[Dot]:
+        rows = [*board.leading(max(1, MOST_DOTS // len(levels) - 1)), HUMAN, HABITS]
+        return [
+            Dot(f"{row}: {level}", board.estimate("groups", factor, level, row, metric), colors[row])
+            for row in rows
+            for level in levels
+        ]
+
+    return dots({board.title(metric): (panel(metric), math.nan) for metric in metrics})
+
+
+def areas(board: Scoreboard, names: Sequence[str], colors: Colors) -> Plate:
+    def panel(*key: str) -> tuple[list[Dot], float]:
+        found = [
+            Dot(row, board.estimate("areas", row, *key), colors[row])
+            for row in board.rows_with(board.behavior, MOST_DOTS)
+        ]
+        return found, board.estimate("areas", HUMAN, *key).mean
+
+    measures = ("fixation_share", "dwell_share", "first_entry_s")
+    return dots({f"{name}: {measure}": panel(name, measure) for name in names for measure in measures})
+
+
+def time_course(board: Scoreboard, colors: Colors) -> Plate:
+    plate, table = Plate(3, 2.7, colors), board.comparison.time_course
+    label = "viewing time (s)" + ", from filled-in onsets" * board.onsets_filled
+    for metric, arrow in ((DISTANCE, "↓"), ("scanpath_nss", "↑"), ("nss", "↑")):
+        ax = plate.add(f"{metric} {arrow}", xlabel=label, xlim=(0, table["to_s"].max() or 1))
         for row, color in colors.items():
-            course = board.comparison.time_course.filter(model=row, metric=metric)
+            course = table.filter(model=row, metric=metric)
             middles_s = ((course["from_s"] + course["to_s"]) / 2).to_numpy()
             _band(ax, middles_s, course, color, linestyle=DASHES.get(row, "-"))
-        ax.set(title=f"{metric} ↑", xlabel="viewing time (s)", xlim=(0, course["to_s"].max()))
         ax.grid(axis="y")
-    add_legend(figure, colors)
-    return figure
+        ax.locator_params(nbins=5)
+    return plate
 
 
-def distributions(board: Scoreboard, colors: dict[str, str]) -> Figure:
+def distributions(board: Scoreboard, colors: Colors) -> Plate:
     """The humans are the grey area."""
-    figure = Figure((WIDTH_IN, 3.1 + len(colors) / 25), layout="constrained")
-    places = figure.add_gridspec(1, 3, width_ratios=(4, 3, 4))
+    plate = Plate(3, 2.7, colors)
     titles = {
         "saccade_amplitude_deg": ("saccade amplitude", "degrees"),
         "saccade_direction_deg": ("saccade direction", ""),
         "fixation_duration_s": ("fixation duration", "seconds"),
     }
-    for index, (measure, (title, unit)) in enumerate(titles.items()):
-        ax = figure.add_subplot(places[index], polar=not unit, xlabel=unit)
-        ax.set_title(title, y=1)
+    for measure, (title, unit) in titles.items():
+        ax = plate.add(title, xlabel=unit) if unit else plate.add(title, 0.25, 0.3, polar=True)
         for row, color in colors.items():
             bins = board.comparison.distributions.filter(model=row, measure=measure)
             middles, shares = ((bins["low"] + bins["high"]) / 2).to_numpy(), bins["share"].to_numpy()
@@ -94,11 +146,10 @@ def distributions(board: Scoreboard, colors: dict[str, str]) -> Figure:
             ax.tick_params(pad=-2)
             ax.set_yticks([])
             ax.spines["polar"].set_color(FAINT)
-    add_legend(figure, colors)
-    return figure
+    return plate
 
 
-def sweep(board: Scoreboard) -> Figure:
+def sweep(board: Scoreboard) -> Plate:
     """The first swept key runs along the axis. Each pipeline has a line for each combination of the other keys."""
     swept = [model for model in board.comparison.models if model.swept]
     path, *others = swept[0].swept
@@ -113,48 +164,22 @@ def sweep(board: Scoreboard) -> Figure:
     order = np.argsort(places)
 
     metrics = [*board.headline[: MOST_PANELS - 2], "fixation_count", "saccade_amplitude_deg"]
-    figure, axes = panels(len(metrics), 2.3, 4)
-    for ax, metric in zip(axes, metrics, strict=True):
+    plate = Plate(len(metrics), 2.3, {row: colors[row] for row in (*lines, *board.references)})
+    for metric in metrics:
+        ax = plate.add(board.title(metric), xlabel=shortened(path, 38))
         for name, labels in lines.items():
             estimates = [board.score(labels[index], metric) for index in order]
             columns = [(each.mean, each.low, each.high) for each in estimates]
             _band(ax, places[order], pl.DataFrame(columns, ["mean", "ci_low", "ci_high"], orient="row"), colors[name])
-        for row in REFERENCE_ROWS:
+        for row in board.references:
             if math.isfinite(mean := board.score(row, metric).mean):
                 ax.axhline(mean, color=colors[row], linestyle=DASHES.get(row, "-"), linewidth=1)
         if places.min() > 0 and places.max() >= _LOGARITHMIC_FROM_RATIO * places.min():
             ax.set_xscale("log")
             ax.minorticks_off()
-        ticks = order[:: math.ceil(len(order) / 6)]
-        ax.set_xticks(places[ticks], [f"{values[i]:g}" if numeric else shortened(str(values[i]), 12) for i in ticks])
-        ax.set(title=f"{metric} {board.arrow(metric)}", xlabel=path)
-    figure.set_figheight(figure.get_figheight() + 0.3 + len(lines) / 12)
-    add_legend(figure, colors)
-    return figure
-
-
-def _dot_panels(board: Scoreboard, labels: Sequence[str], metrics: Sequence[str]) -> tuple[Figure, list[Axes]]:
-    metrics = metrics[:MOST_PANELS]
-    longest = max(map(len, labels))
-    figure, axes = panels(len(metrics), 0.7 + 0.21 * len(labels), 4 if longest < 40 else 3, sharey=True)
-    figure.set_figwidth(min(WIDTH_IN, figure.get_figwidth() + longest / 25))
-    for ax, metric in zip(axes, metrics, strict=True):
-        ax.set_title(f"{metric} {board.arrow(metric)}", fontsize=9 if max(map(len, metrics)) < 24 else 8)
-        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        ax.spines["left"].set_visible(False)
-        ax.tick_params(axis="y", length=0, labelsize=8.5)
-        ax.grid(axis="y")
-        ax.margins(x=0.08)
-    axes[0].set_yticks(range(len(labels)), [shortened(label, 72) for label in labels])
-    axes[0].set_ylim(len(labels) - 0.4, -0.6)
-    return figure, axes
-
-
-def _dot(ax: Axes, place: int, estimate: Estimate, color: str, filled: bool = True) -> None:
-    if math.isfinite(estimate.mean):
-        face = color if filled else "white"
-        points = [estimate.low, estimate.mean, estimate.high]
-        ax.plot(points, [place] * 3, color=color, marker="o", markevery=[1], markerfacecolor=face)
+        ticks = order[:: math.ceil(len(order) / 5)]
+        ax.set_xticks(places[ticks], [f"{values[i]:g}" if numeric else shortened(str(values[i]), 9) for i in ticks])
+    return plate
 
 
 def _band(ax: Axes, places: np.ndarray, table: pl.DataFrame, color: str, **line: Any) -> None:

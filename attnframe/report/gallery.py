@@ -11,7 +11,7 @@ import polars as pl
 
 from attnframe.evaluation.references import HUMAN
 from attnframe.evaluation.scoring import Task
-from attnframe.evaluation.truth import Window
+from attnframe.evaluation.windows import Window
 from attnframe.metrics.pairs import join
 from attnframe.pictures.canvas import encode, panel_size, scaled
 from attnframe.pictures.scanpaths import mark_points, mark_scanpaths
@@ -78,7 +78,7 @@ def _exhibit(task: Task, verdict: str, captions: dict[str, str]) -> Exhibit:
     panels = []
     for row, score in captions.items():
         observers = truth.humans if row == HUMAN else task.predictions[row].observers(truth)
-        scanpaths = (observers.within(excerpt) if excerpt else observers).scanpaths
+        scanpaths = (observers.split([excerpt])[0] if excerpt else observers).scanpaths
         mark_points(panel := photo.copy(), truth.setting.size, join(scanpaths))
         # The scanpath of middling length, so that the choice flatters no one.
         mark_scanpaths(panel, truth.setting.size, [sorted(scanpaths, key=len)[len(scanpaths) // 2]])

@@ -7,7 +7,9 @@ import textwrap
 
 from attnframe.evaluation.behavior import BEHAVIOR
 from attnframe.evaluation.findings import Findings
+from attnframe.report.answer import answer
 from attnframe.report.scoreboard import UNDEFINED, Scoreboard, shortened
+from attnframe.support.phrases import examples
 
 WIDTH = 80
 _LONGEST_LABEL = 44
@@ -23,6 +25,10 @@ def as_text(comparison: Findings) -> str:
         tables = _tables(board.rows, {name: [_cell(board, row, name) for row in board.rows] for name in metrics})
 
     footer = [_wrapped("- ", note) for note in comparison.notes]
+    if "nss" in metrics and (of_mass := [each.label for each in comparison.models if each.map_source == "mass"]):
+        footer.append(
+            _wrapped("- ", f"nss is of the mass for {examples(of_mass)}, and of fixations for any other model.")
+        )
     worst = max((board.score(row, name) for row in board.rows for name in metrics), key=lambda it: it.skipped_share)
     if worst.skipped:
         footer.insert(0, _wrapped("* ", f"Some pairs have no score (at worst {worst.skipped}). See the report."))
@@ -30,7 +36,9 @@ def as_text(comparison: Findings) -> str:
         f"{comparison.title}: {board.stimulus_count}, {comparison.protocol.name} protocol, "
         f"{comparison.settings['observers']} observers"
     )
-    return "\n\n".join(filter(None, [_wrapped("", heading), *tables, "\n".join(footer)]))
+    return "\n\n".join(
+        filter(None, [_wrapped("", heading), *tables, _wrapped("", " ".join(answer(board))), "\n".join(footer)])
+    )
 
 
 def _cell(board: Scoreboard, row: str, metric: str) -> str:

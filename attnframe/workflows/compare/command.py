@@ -6,32 +6,34 @@ import functools
 import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from attnframe.datasets import Dataset, load_dataset
-from attnframe.evaluation.models import Model, Models, Sweep, load_models
-from attnframe.evaluation.protocols import Protocol, find_protocol
+from attnframe.evaluation.models import Model, Models, Sweep, load_models, with_detector_of
+from attnframe.evaluation.protocols import DISTANCE, Protocol, find_protocol
 from attnframe.evaluation.selection import select_metrics
 from attnframe.evaluation.tables import TABLES, Tabulator
+from attnframe.evaluation.windows import parse_windows
 from attnframe.registry import Plugin, Registry
 from attnframe.report.page import write_report
-from attnframe.runs.manifest import FORMAT_VERSION
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.run import run
 from attnframe.support.devices import check_device
 from attnframe.support.errors import UsageError
 from attnframe.support.executor import Executor
-from attnframe.support.files import file_digest
 from attnframe.support.layout import default_folder
-from attnframe.support.libraries import library_versions
 from attnframe.support.limits import MAX_OBSERVERS
-from attnframe.support.tables import write_csv
+from attnframe.workflows.compare import crossfit, record
 from attnframe.workflows.compare import folder as folders
 from attnframe.workflows.compare.comparison import Comparison
 from attnframe.workflows.compare.contest import Contest
+from attnframe.workflows.compare.jury import Jury
 from attnframe.workflows.compare.simulations import run_folder
+from attnframe.workflows.fit.judge import Rules
+
+_MOST_FOLDS, _MOST_TRIALS = 100, 100_000
 
 
 def compare(
@@ -44,6 +46,12 @@ def compare(
     metrics: str | Sequence[str] | None = None,
     sweep: Sweep | None = None,
     include_fitted: bool = False,
+    by: str | Sequence[str] | None = None,
+    windows: str | Sequence[float] | None = None,
+    fit: bool = False,
+    folds: int | None = None,
+    trials: int | None = None,
+    fit_metric: str | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     overrides: Mapping[str, Any] | None = None,
@@ -68,6 +76,12 @@ def compare(
         metrics: Names of scores, or of whole metrics such as `multimatch`. Unset: all.
         sweep: Values by spec key. Each pipeline is compared at every combination.
         include_fitted: Also score the stimuli that a model was fitted on.
+        by: One condition or several. Each of its levels is also scored on its own, and the levels are contrasted.
+        windows: The times in seconds between which the time course is taken. Unset: each half second.
+        fit: Fit what each spec lists under `fit`, and score each stimulus with a fit that did not see it.
+        folds: Into how many parts the stimuli are divided for that. Unset: 3.
+        trials: The settings to try for each model and fold. Unset: 40.
+        fit_metric: The score to fit for. Unset: `scanmatch_distance`.
         overwrite: Replace a different comparison in `out`, and keep no earlier report.
         overrides: Changes to every pipeline, as for `Pipeline.with_overrides`.
         observers: For every model. Unset: the protocol's number, or fewer if a table has fewer.
@@ -82,52 +96,75 @@ def compare(
     set_observers, set_duration_s = overrides.pop("observers", None), overrides.pop("duration_s", None)
     observers = _number("observers", set_observers if observers is None else observers, int, MAX_OBSERVERS)
     duration_s = _number("duration_s", set_duration_s if duration_s is None else duration_s, int | float)
+    fitting = _fit_settings(fit, folds, trials, fit_metric)
+    course = None if windows is None else parse_windows(windows)
+    factors = list(dict.fromkeys([by] if isinstance(by, str) else by or ()))
     loaded = load_models(models, plugins, overrides, sweep or {})
-    loaded = [_with_observers(model, observers or protocol.observers) for model in loaded]
     pipelines = [model.source for model in loaded if isinstance(model.source, Pipeline)]
     registry = Registry([*plugins, *(plugin for pipeline in pipelines for plugin in pipeline.registry.plugins)])
     selection = select_metrics(_words(metrics), protocol, registry.plugins)
     data = _dataset(dataset, root, split, pixels_per_degree, plugins)
+    loaded = [_prepared(model, observers or protocol.observers, data) for model in loaded]
 
     contest = Contest(data, loaded, protocol, duration_s)
     contest.leave_out_fitted(include_fitted)
     observers = contest.read_tables(observers)
+    for factor in factors:
+        contest.levels(factor)
+    budget = None
+    if fit:
+        rules = Rules(fitting["fit_metric"], protocol, data.starts_at_center, crossfit.OBSERVERS, seed, device)
+        budget = crossfit.CrossFit(rules, fitting["folds"], fitting["trials"], [*overrides, *(sweep or ())])
+        fitting["held"] = [path for path in budget.held if any(path in each.spec.fit for each in pipelines)]
+        if not any([budget.ranges(model) for model in loaded]):  # noqa: C419
+            raise UsageError(
+                "No model has anything to fit. Give its spec, say, `fit: {potential.drag: [1, 100, log]}`."
+            )
     scope = {"dataset": data.name, "location": _location(data), "split": split or "all", "protocol": protocol.name}
     label = "-".join(filter(None, ["compare", data.name, split, protocol.name]))
     folder = (
         Path(os.path.expanduser(out)) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
     )
     settings = {"seed": seed, "duration_s": duration_s, "pixels_per_degree": pixels_per_degree, "device": device}
+    asked = {
+        "metrics": _words(metrics),
+        "by": factors or None,
+        "windows": course and [course[0].from_s, *(each.to_s for each in course)],
+    }
 
     with Executor(workers, scheduler) as executor, folders.claimed(folder, scope, overwrite):
+        if budget:
+            contest.fit(budget, executor)
         saves = [save] if isinstance(save, str) else list(save)
         contest.simulate(
             functools.partial(run, seed=seed, save=saves, pictures=pictures, device=device, executor=executor),
-            lambda label, pipeline: run_folder(folder, label, pipeline, settings),
+            lambda label, pipeline, *fold: run_folder(folder, label, pipeline, settings, *fold),
         )
-        scored = contest.score(executor, registry, selection, observers, seed)
-        tabulator = Tabulator(scored, loaded, len(data.viewings) + len(data.failures))
-        tables = {name: getattr(tabulator, name)() for name in TABLES}
+        jury = Jury(executor, registry, selection, observers, seed, device)
+        sheet = contest.score(jury, course)
+        groups = {factor: contest.score_groups(jury, factor) for factor in factors}
+        total = len(data.viewings) + len(data.failures)
+        tabulator = Tabulator(sheet, groups, contest.models, selection, total, contest.filled)
         comparison = Comparison(
-            **tables,
+            **{name: getattr(tabulator, name)() for name in TABLES},
             folder=folder,
             title=f"{data.name}, {split} split" if split else data.name,
             protocol=protocol,
-            models=loaded,
+            models=contest.models,
             selection=selection,
-            stimuli=list(scored),
-            settings={"observers": observers, **settings, "include_fitted": include_fitted},
+            stimuli=sheet.stimuli,
+            study=contest.study(),
+            settings={"observers": observers, **settings, "include_fitted": include_fitted, **asked, **fitting},
             notes=contest.notes,
             failures={name: failure.message for name, failure in contest.failures.items()},
             tracebacks={name: failure.traceback for name, failure in contest.failures.items()},
-            reused={label: done.reused for label, done in contest.runs.items()},
+            reused={label: sum(each.reused for each in runs) for label, runs in contest.runs.items()},
         )
         staged = folders.staging_area(folder)
-        for name, table in tables.items():
-            if table is not None:
-                write_csv(staged / f"{name}.csv", table.columns, table.iter_rows())
+        record.write_tables(staged, comparison)
+        record.write_fitted_specs(staged, comparison)
         write_report(staged / folders.REPORT, comparison, contest.tasks if pictures else {})
-        folders.write_record(staged, _record(comparison, scope, contest))
+        folders.write_record(staged, record.record_of(comparison, scope, contest.runs))
         comparison.earlier = folders.publish(staged, folder, overwrite)
     return comparison
 
@@ -140,10 +177,23 @@ def _number(name: str, value: Any, kind: Any, most: float = float("inf")) -> Any
     return value
 
 
-def _with_observers(model: Model, observers: int) -> Model:
-    if isinstance(model.source, Path) or model.source.spec.observers == observers:
+def _prepared(model: Model, observers: int, dataset: Dataset) -> Model:
+    if isinstance(model.source, Path):
         return model
-    return replace(model, source=model.source.with_overrides({"observers": observers}))
+    same = model.source.spec.observers == observers
+    pipeline = model.source if same else model.source.with_overrides({"observers": observers})
+    return replace(model, source=with_detector_of(dataset, pipeline))
+
+
+def _fit_settings(fit: bool, folds: int | None, trials: int | None, metric: str | None) -> dict[str, Any]:
+    if not fit:
+        if (folds, trials, metric) != (None, None, None):
+            raise UsageError("--folds, --trials and --fit-metric say how to fit. Add --fit.")
+        return {"fit": False}
+    if (folds := _number("folds", crossfit.FOLDS if folds is None else folds, int, _MOST_FOLDS)) < 2:
+        raise UsageError("--folds must be at least 2, so that each stimulus is scored by a fit on the others.")
+    trials = _number("trials", crossfit.TRIALS if trials is None else trials, int, _MOST_TRIALS)
+    return {"fit": True, "folds": folds, "trials": trials, "fit_metric": metric or DISTANCE}
 
 
 def _words(texts: str | Sequence[str] | None) -> list[str] | None:
@@ -164,23 +214,3 @@ def _location(dataset: Dataset) -> str | None:
     stimulus = dataset.viewings[0].stimulus
     depth = len(Path(stimulus.name).parts)
     return str(Path(*stimulus.path.absolute().parts[:-depth]).resolve()) if stimulus.path else None
-
-
-def _record(comparison: Comparison, scope: folders.Scope, contest: Contest) -> dict[str, Any]:
-    def origin(model: Model) -> dict[str, Any]:
-        if isinstance(model.source, Path):
-            return {"table": str(model.source.absolute()), "sha256": file_digest(model.source)}
-        folder = contest.runs[model.label].folder.relative_to(comparison.folder)
-        return {"run": folder.as_posix(), "spec": model.source.to_dict()}
-
-    return {
-        "format_version": FORMAT_VERSION,
-        "scope": scope,
-        "protocol": asdict(comparison.protocol),
-        **comparison.settings,
-        "models": {model.label: origin(model) for model in comparison.models},
-        "stimuli": comparison.stimuli,
-        "notes": comparison.notes,
-        "failures": comparison.failures,
-        "versions": library_versions(),
-    }

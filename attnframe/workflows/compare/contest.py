@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from attnframe.datasets import Dataset, Viewing
-from attnframe.evaluation import references
 from attnframe.evaluation.external import ExternalTable
-from attnframe.evaluation.models import Model
+from attnframe.evaluation.findings import Study
+from attnframe.evaluation.groups import at_level, levels_of
+from attnframe.evaluation.models import Model, shares_detector
 from attnframe.evaluation.prediction import Prediction, simulated
 from attnframe.evaluation.protocols import Protocol
-from attnframe.evaluation.scoring import Row, Scorer, Task
-from attnframe.evaluation.selection import Selection
+from attnframe.evaluation.references import REFERENCE_ROWS
+from attnframe.evaluation.scoring import Task
+from attnframe.evaluation.seen import Seen
+from attnframe.evaluation.sheet import Sheet
 from attnframe.evaluation.truth import GroundTruth
-from attnframe.metrics.kinds import DensityMetric
-from attnframe.metrics.pairs import ONSET
-from attnframe.registry import Registry
+from attnframe.evaluation.windows import Window
 from attnframe.runs.job import Failure
 from attnframe.runs.pipeline import Pipeline, viewed
 from attnframe.runs.run import Run
@@ -27,7 +27,10 @@ from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError, UsageError
 from attnframe.support.executor import Executor
 from attnframe.support.phrases import counted_stimuli, examples
-from attnframe.workflows.compare import simulations
+from attnframe.workflows.compare import notes, simulations
+from attnframe.workflows.compare.crossfit import CrossFit
+from attnframe.workflows.compare.jury import Jury, Predictions
+from attnframe.workflows.fit.samples import decoding_problem
 
 
 class Contest:
@@ -41,9 +44,13 @@ class Contest:
         self._viewings = {viewing.stimulus.name: viewing for viewing in dataset.viewings if viewing.trials}
         self._lengths_s: dict[str, float] = {}
         self._predictions: dict[str, dict[str, Prediction]] = {model.label: {} for model in models}
+        self._left_out_as_fitted = 0
+        self.models = list(models)
+        self.filled: set[str] = set()
+        """The rows whose onsets were filled in."""
         self.notes = list(dataset.notes)
         self.failures = {name: Failure(message) for name, message in dataset.failures.items()}
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, list[Run]] = {}
         self.tasks: dict[str, Task] = {}
         if not self._viewings:
             raise InputError(" ".join([f"No stimulus of {dataset.name} has human fixations.", *self.notes]))
@@ -51,10 +58,11 @@ class Contest:
 
     def leave_out_fitted(self, include: bool) -> None:
         """A score on the stimuli that a model was fitted on says nothing about how it does on others."""
-        fitted = {label: each.fitted_on for label, each in self._pipelines.items() if each.fitted_on}
-        digests = {name: self._viewings[name].stimulus.digest for name in self._chosen} if fitted else {}
-        culprits = ", ".join(label for label, own in fitted.items() if not own.isdisjoint(digests.values()))
-        seen = [name for name, digest in digests.items() if any(digest in own for own in fitted.values())]
+        fitted = {label: Seen.by(each) for label, each in self._pipelines.items()}
+        # The points of a sweep, and a preset's relatives, have all seen the same.
+        known = {own: [it for it in self._chosen if self._viewings[it].stimulus in own] for own in {*fitted.values()}}
+        culprits = examples([label for label, own in fitted.items() if known[own]])
+        seen = sorted({name for names in known.values() for name in names})
         if seen and include:
             self.notes.append(f"Scores of {culprits} are too good: {len(seen)} of these stimuli were used for fitting.")
         elif seen and len(seen) == len(self._chosen):
@@ -63,6 +71,7 @@ class Contest:
                 "--split or data set, or pass --include-fitted to score them all the same."
             )
         elif seen:
+            self._left_out_as_fitted = len(seen)
             self._leave_out(seen, f"as {culprits} had been fitted on them (--include-fitted keeps them)")
 
     def read_tables(self, observers: int | None) -> int:
@@ -82,21 +91,38 @@ class Contest:
             if (fewest := min(table.observer_counts(), default=observers)) < observers:
                 table.notes.append(f"It has as few as {fewest} observers, which lowers its best-match and map scores.")
             self._predictions[label] = table.predictions
+            self.filled |= {label} if table.onsets_filled else set()
             self.notes += [f"{label}: {note}" for note in table.notes]
             if missing := [name for name in self._chosen if name not in table.predictions]:
                 self._leave_out(missing, f"being missing from {label}")
         self._require_stimuli()
         return observers
 
-    def simulate(self, run: Callable[..., Run], folder_of: Callable[[str, Pipeline], Path]) -> None:
-        for label, pipeline in self._pipelines.items():
-            done = self.runs[label] = simulations.simulate(
-                run, pipeline, folder_of(label, pipeline), self._chosen, self._stimuli
-            )
-            self._predictions[label] = {name: simulated(result, pipeline) for name, result in done.results.items()}
-            self._lengths_s |= {name: result.duration_s for name, result in done.results.items()}
-            failed = (name for name in self._chosen if name in done.failures)
-            self._fail((name, Failure(f"{label}: {done.failures[name]}", done.tracebacks[name])) for name in failed)
+    def fit(self, budget: CrossFit, executor: Executor) -> None:
+        unfitted = [model.label for model in self.models if not budget.ranges(model)]
+        if unfitted:
+            self.notes.append(f"Not fitted, having nothing under `fit` that is free to vary: {examples(unfitted)}.")
+        problems = {name: decoding_problem(self._viewings[name]) for name in self._chosen}
+        self._fail((name, Failure(problem)) for name, problem in problems.items() if problem)
+        folds = budget.divide([self._shortened(self._viewings[name]) for name in self._chosen])
+        self.models = [budget.fit(model, folds, executor) for model in self.models]
+
+    def simulate(self, run: Callable[..., Run], folder_of: Callable[..., Path]) -> None:
+        for model in (each for each in self.models if each.label in self._pipelines):
+            label = model.label
+            parts = [(fold.pipeline, fold.stimuli) for fold in model.folds] or [(self._pipelines[label], self._chosen)]
+            for number, (pipeline, names) in enumerate(parts, 1):
+                # Two folds may end in the same values, and are then still two runs.
+                folder = (
+                    folder_of(f"{label}-fold{number}", pipeline, number) if model.folds else folder_of(label, pipeline)
+                )
+                done = simulations.simulate(run, pipeline, folder, names, self._stimuli)
+                self.runs.setdefault(label, []).append(done)
+                results = {name: done.results[name] for name in names if name in done.results}
+                self._predictions[label] |= {name: simulated(result, pipeline) for name, result in results.items()}
+                self._lengths_s |= {name: result.duration_s for name, result in done.results.items()}
+                failed = (name for name in names if name in done.failures)
+                self._fail((it, Failure(f"{label}: {done.failures[it]}", done.tracebacks[it])) for it in failed)
         viewing_s = min((each.duration_s for each in self._stimuli if each.duration_s), default=math.inf)
         longer = [label for label, pipeline in self._pipelines.items() if pipeline.spec.duration_s > viewing_s]
         if longer and self._duration_s is None:
@@ -105,30 +131,62 @@ class Contest:
                 "--duration changes that."
             )
 
-    def score(
-        self, executor: Executor, registry: Registry, selection: Selection, observers: int, seed: int
-    ) -> dict[str, dict[str, Row]]:
-        """By stimulus, and then by row."""
-        self._measure_videos(executor)
-        # Stimuli that are not scored still lend their human gaze, so the floors do not depend on the models.
-        truths = [self._truth(viewing) for _, viewing in sorted(self._viewings.items())]
-        chosen = set(self._chosen)
-        for index, truth in enumerate(truths):
-            if (name := truth.stimulus.name) in chosen:
-                predictions = {label: each[name].first(observers) for label, each in self._predictions.items()}
-                self.tasks[name] = Task(truth, predictions, references.borrow(truths, index, observers, seed))
-        self._note_surplus()
-        with_densities = any(each.spec.gaze.has_density for each in self._pipelines.values())
-        if not with_densities and all(isinstance(metric, DensityMetric) for metric in selection.scores.values()):
-            self.notes += [f"{name} needs a pipeline with a density, and there is none." for name in selection.scores]
-        scorer = Scorer(registry, selection, references.pool(truths), observers, seed, with_densities)
-        outcomes = dict(zip(self.tasks, executor.map(scorer, self.tasks.values(), "scoring", _crashed), strict=True))
-        self._fail((name, outcome) for name, outcome in outcomes.items() if isinstance(outcome, Failure))
-        return {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, Failure)}
+    def score(self, jury: Jury, windows: Sequence[Window] | None) -> Sheet:
+        self._measure_videos(jury.executor)
+        sheet, tasks, failures = jury.score(self._truths(self._viewings.values(), windows), self._offers())
+        self._fail(failures.items())
+        self.tasks = {name: tasks[name] for name in sheet.stimuli}
+        self.notes += notes.on_times(self.tasks, self._viewings)
+        self.notes += notes.on_scores(self.tasks, self.models, jury.selection, jury.observers)
+        if self.study().onsets_filled:
+            self.filled |= {*REFERENCE_ROWS}
+        return sheet
 
-    def _truth(self, viewing: Viewing) -> GroundTruth:
-        limit_s = min(self._duration_s or math.inf, self._lengths_s.get(viewing.stimulus.name, math.inf))
-        return GroundTruth.of(viewing, self._protocol, self._dataset.starts_at_center, limit_s)
+    def levels(self, factor: str) -> list[str]:
+        return levels_of([self._viewings[name] for name in self._chosen], factor)
+
+    def score_groups(self, jury: Jury, factor: str) -> dict[str, Sheet]:
+        """Each level as if it were the whole study, so that the reference rows are that group's own."""
+        trials = (trial for name in self._chosen for trial in self._viewings[name].trials)
+        if lacking := sum(factor not in trial.conditions for trial in trials):
+            self.notes.append(f"Trials that have no {factor}, and are in none of its groups: {lacking}.")
+        sheets = {}
+        for level in self.levels(factor):
+            truths = self._truths(at_level(list(self._viewings.values()), factor, level))
+            sheets[level], _, failures = jury.score(truths, self._offers(), f"{factor} {level}")
+            if failures:
+                raise InputError(f"In the group {factor} {level}: {next(iter(failures.values())).message}")
+        return sheets
+
+    def study(self) -> Study:
+        trials = [trial for name in self.tasks for trial in self._viewings[name].trials]
+        durations_s = [task.truth.duration_s for task in self.tasks.values()]
+        detection = self._dataset.detection
+        return Study(
+            people=len({trial.observer for trial in trials}),
+            trials=len(trials),
+            viewing_s=(min(durations_s), max(durations_s)),
+            has_video=any(task.truth.stimulus.is_video for task in self.tasks.values()),
+            onsets_filled=any(trial.onsets_filled for trial in trials),
+            detection=detection.stage() if detection else None,
+            detected_alike=[label for label, each in self._pipelines.items() if shares_detector(each, self._dataset)],
+            left_out_as_fitted=self._left_out_as_fitted,
+        )
+
+    def _offers(self) -> Predictions:
+        return {name: {label: each[name] for label, each in self._predictions.items()} for name in self._chosen}
+
+    def _truths(self, viewings: Iterable[Viewing], windows: Sequence[Window] | None = None) -> list[GroundTruth]:
+        truths = []
+        for viewing in sorted(viewings, key=lambda each: each.stimulus.name):
+            limit_s = min(self._duration_s or math.inf, self._lengths_s.get(viewing.stimulus.name, math.inf))
+            truths.append(GroundTruth.of(viewing, self._protocol, self._dataset.starts_at_center, limit_s, windows))
+        return truths
+
+    def _shortened(self, viewing: Viewing) -> Viewing:
+        if self._duration_s is None or self._duration_s >= (viewing.stimulus.duration_s or math.inf):
+            return viewing
+        return replace(viewing, stimulus=viewed(viewing.stimulus, None, self._duration_s))
 
     def _measure_videos(self, executor: Executor) -> None:
         unknown = set(self._chosen) - self._lengths_s.keys()
@@ -138,18 +196,6 @@ class Contest:
                     self._fail([(video.name, length_s)])
                 else:
                     self._lengths_s[video.name] = length_s
-
-    def _note_surplus(self) -> None:
-        surplus_s = [
-            np.nansum(trial.scanpath[-1, ONSET:]) - task.truth.duration_s
-            for name, task in self.tasks.items()
-            for trial in self._viewings[name].trials
-        ]
-        if late_s := [each for each in surplus_s if each >= 0.01]:
-            self.notes.append(
-                f"Human trials that outlast the viewing time, by up to {max(late_s):.2f} s, and were cut there: "
-                f"{len(late_s)}."
-            )
 
     def _leave_out(self, names: Sequence[str], reason: str) -> None:
         self.notes.append(f"{counted_stimuli(len(names))} left out for all models, {reason}: {examples(names)}.")
@@ -170,10 +216,6 @@ class Contest:
     def _require_stimuli(self) -> None:
         if not self._chosen:
             raise UsageError(" ".join(["No stimulus is left that all models have.", *self.notes]))
-
-
-def _crashed(task: Task) -> Failure:
-    return Failure(f"Scoring {task.truth.stimulus.name} made its worker crash or run out of memory.")
 
 
 def _length_s(video: Stimulus) -> float | Failure:

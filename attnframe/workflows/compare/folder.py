@@ -14,6 +14,7 @@ from attnframe.evaluation.tables import TABLES
 from attnframe.support.files import atomic_write
 from attnframe.support.folders import held, is_same, keep_earlier
 from attnframe.support.layout import EARLIER, STORE, copies_of
+from attnframe.workflows.compare.crossfit import FITTED
 from attnframe.workflows.compare.simulations import RUNS
 
 REPORT = "report.html"
@@ -74,18 +75,31 @@ def staging_area(folder: Path) -> Path:
 
 def publish(staged: Path, folder: Path, overwrite: bool) -> Path | None:
     """Moves the staged files into the folder. Returns where the earlier ones are kept, if they differed."""
-    present = [name for name in FILES if (folder / name).is_file()]
+    names = list(dict.fromkeys([*_fitted_specs(folder), *_fitted_specs(staged), *FILES]))
+    present = [name for name in names if (folder / name).is_file()]
     unchanged, *_ = filecmp.cmpfiles(staged, folder, present, shallow=False)
     kept = None
     if not overwrite and present != [RECORD] and unchanged != present:
         (copies := staged / EARLIER).mkdir()
         for name in present:
-            shutil.copy2(folder / name, copies)
+            (copies / name).parent.mkdir(exist_ok=True)
+            shutil.copy2(folder / name, copies / name)
         kept = keep_earlier(copies, folder)
-    for name in FILES:
+    for name in names:
         if (staged / name).exists():
+            (folder / name).parent.mkdir(exist_ok=True)
             (staged / name).replace(folder / name)
         else:
             (folder / name).unlink(missing_ok=True)
-    staged.rmdir()
+    shutil.rmtree(staged)
+    with suppress(OSError):
+        (folder / FITTED).rmdir()
     return kept
+
+
+def _fitted_specs(folder: Path) -> list[str]:
+    """Those that the folder's record names. Any other file beside them is the user's."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        models = json.loads((folder / RECORD).read_bytes())["models"].values()
+        return [f"{FITTED}/{Path(fold['spec_file']).name}" for each in models for fold in each.get("folds", ())]
+    return []

@@ -11,12 +11,14 @@ import numpy as np
 
 from attnframe import evaluation, metrics
 from attnframe.datasets.dataset import Viewing
-from attnframe.engine.reuse import SpecKey
-from attnframe.evaluation import GroundTruth, Protocol
+from attnframe.engine.reuse import BOOKKEEPING, SpecKey
+from attnframe.evaluation import GroundTruth, Protocol, select_metrics
+from attnframe.evaluation.linking import Link, fit_links
 from attnframe.evaluation.references import Elsewhere, borrow, pool
-from attnframe.metrics.kinds import MapMetric, Metric
+from attnframe.metrics.kinds import DensityMetric, MapMetric, Metric
 from attnframe.runs.pipeline import Pipeline
 from attnframe.support.code_identity import code_digest
+from attnframe.support.errors import UsageError
 from attnframe.support.executor import Executor
 from attnframe.support.files import digest_of, file_digest
 from attnframe.support.store import Store
@@ -38,9 +40,11 @@ class Rules:
     seed: int
     device: str
 
-    def measure(self, pipeline: Pipeline, case: Case) -> list[float]:
-        result = pipeline.run(case[0].stimulus, seed=self.seed, device=self.device)
-        return self._row(functools.partial(evaluation.score_result, case[0], result, pipeline), pipeline, case)
+    def measure(self, pipeline: Pipeline, work: tuple[Case, Link | None]) -> list[float]:
+        (viewing, _), link = work
+        result = pipeline.run(viewing.stimulus, seed=self.seed, device=self.device)
+        score = functools.partial(evaluation.score_result, viewing, result, pipeline, link=link)
+        return self._row(score, pipeline, work[0])
 
     def measure_humans(self, pipeline: Pipeline, case: Case) -> list[float]:
         return self._row(functools.partial(evaluation.score_scanpaths, case[0], None), pipeline, case)
@@ -65,7 +69,9 @@ class Judge:
     def __init__(self, viewings: Sequence[Viewing], rules: Rules, metric: Metric, executor: Executor) -> None:
         self.viewings = viewings
         self._rules, self._executor = rules, executor
-        elsewhere = _elsewhere(viewings, rules) if isinstance(metric, MapMetric) else [None] * len(viewings)
+        self._linked = isinstance(metric, DensityMetric) and metric.linked
+        self._truths = [GroundTruth.of(viewing, rules.protocol, rules.starts_at_center) for viewing in viewings]
+        elsewhere = _elsewhere(self._truths, rules) if isinstance(metric, MapMetric) else [None] * len(viewings)
         self._cases: list[Case] = list(zip(viewings, elsewhere, strict=True))
         self._key = digest_of(repr(rules), _scoring_code(metric), list(map(_viewing_key, viewings)))
 
@@ -78,12 +84,14 @@ class Judge:
         return np.array(list(self._executor.map(functools.partial(self._rules.measure_humans, pipeline), self._cases)))
 
     def measure(self, pipeline: Pipeline, part: slice = EVERY, description: str | None = None) -> Table:
-        pipeline = pipeline.with_overrides({"observers": self._rules.observers, "fitted_on": None})
+        pipeline = pipeline.with_overrides({"observers": self._rules.observers, **dict.fromkeys(BOOKKEEPING)})
         simulations = self._simulations_key(pipeline, self.viewings[part])
         measure = functools.partial(self._rules.measure, pipeline)
 
         def compute() -> dict[str, Table]:
-            return {"table": np.array(list(self._executor.map(measure, self._cases[part], description)))}
+            links = fit_links(pipeline, self._truths[part], self._executor, self._rules.device) if self._linked else {}
+            work = [(case, links.get(case[0].stimulus.name)) for case in self._cases[part]]
+            return {"table": np.array(list(self._executor.map(measure, work, description)))}
 
         return Store.cache("fits").remember(simulations and digest_of(self._key, simulations), compute)["table"]
 
@@ -96,9 +104,19 @@ class Judge:
         return digest_of(keys) if all(keys) else None
 
 
-def _elsewhere(viewings: Sequence[Viewing], rules: Rules) -> Sequence[Elsewhere | None]:
+def find_metric(name: str, protocol: Protocol, pipeline: Pipeline) -> Metric:
+    """The metric behind a score that this pipeline can be fitted for."""
+    scores = select_metrics([name], protocol, pipeline.registry.plugins).scores
+    if name not in scores:
+        raise UsageError(f"A fit needs one score against the humans, such as {', '.join(scores) or 'scanmatch'}.")
+    metric = scores[name]
+    if isinstance(metric, DensityMetric) and not (metric.linked or pipeline.spec.gaze.has_density):
+        raise UsageError(f"{name} needs a density, and the gaze '{pipeline.spec.gaze.name}' gives none.")
+    return metric
+
+
+def _elsewhere(truths: Sequence[GroundTruth], rules: Rules) -> Sequence[Elsewhere | None]:
     """Some metrics of maps need the human gaze on the other stimuli."""
-    truths = [GroundTruth.of(viewing, rules.protocol, rules.starts_at_center) for viewing in viewings]
     pooled = pool(truths)
     return [Elsewhere(borrow(truths, index, rules.observers, rules.seed), pooled) for index in range(len(truths))]
 

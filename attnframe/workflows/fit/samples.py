@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from attnframe.datasets.dataset import Dataset, Viewing
 from attnframe.datasets.splits import TRAIN, VALIDATION
+from attnframe.evaluation.seen import Seen
 from attnframe.support.errors import InputError, UsageError
 from attnframe.support.files import digest_of
 
@@ -20,22 +21,19 @@ class Samples:
 
     training: list[Viewing] = field(default_factory=list)
     held_out: list[Viewing] = field(default_factory=list)
-    """Their content is not among `training`, nor among what the pipeline was fitted on before."""
+    """What they show is not among `training`, nor among what the pipeline was fitted on before."""
     notes: list[str] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def draw(cls, dataset: Dataset, seen: frozenset[str], most: int) -> Samples:
+    def draw(cls, dataset: Dataset, seen: Seen, most: int) -> Samples:
         samples = cls(notes=list(dataset.notes), failures=dict(dataset.failures))
-        # Shuffled by name, so that the first few are a fair sample and always the same one.
-        viewings = sorted(
-            (each for each in dataset.viewings if each.trials), key=lambda each: digest_of(each.stimulus.name)
-        )
+        viewings = shuffled(each for each in dataset.viewings if each.trials)
         train, validation = ([each for each in viewings if each.split == split] for split in (TRAIN, VALIDATION))
 
         samples.training = samples._readable(train, most)
-        known = seen | digests(samples.training)
-        samples.held_out = samples._readable((each for each in validation if each.stimulus.digest not in known), most)
+        known = seen | seen_in(samples.training)
+        samples.held_out = samples._readable((each for each in validation if each.stimulus not in known), most)
         if not samples.held_out:
             samples._hold_out_of_training(train, seen, most)
         if not samples.training:
@@ -44,14 +42,14 @@ class Samples:
             samples.notes.append(f"The fit used {most} of {len(train)} training stimuli. --stimuli changes that.")
         return samples
 
-    def _hold_out_of_training(self, train: list[Viewing], seen: frozenset[str], most: int) -> None:
+    def _hold_out_of_training(self, train: list[Viewing], seen: Seen, most: int) -> None:
         wanted = min(most, len(train) - 1, max(1, len(train) // STAND_IN_ONE_IN))
-        self.held_out = self._readable((each for each in reversed(train) if each.stimulus.digest not in seen), wanted)
+        self.held_out = self._readable((each for each in reversed(train) if each.stimulus not in seen), wanted)
         if not self.held_out:
             self.notes.append("No stimulus is left that the pipeline has not seen, so the fit could not be checked.")
             return
-        kept_out = digests(self.held_out)
-        self.training = self._readable((each for each in train if each.stimulus.digest not in kept_out), most)
+        kept_out = seen_in(self.held_out)
+        self.training = self._readable((each for each in train if each.stimulus not in kept_out), most)
         self.notes.append(
             f"The validation split has no unseen stimulus, so {len(self.held_out)} of the training split were held out."
         )
@@ -62,14 +60,25 @@ class Samples:
         for viewing in viewings:
             if len(found) >= most:
                 break
-            try:
-                viewing.stimulus.picture()
-            except InputError as error:
-                self.failures[viewing.stimulus.name] = str(error)
+            if problem := decoding_problem(viewing):
+                self.failures[viewing.stimulus.name] = problem
             else:
                 found.append(viewing)
         return found
 
 
-def digests(viewings: Iterable[Viewing]) -> frozenset[str]:
-    return frozenset(viewing.stimulus.digest for viewing in viewings)
+def shuffled(viewings: Iterable[Viewing]) -> list[Viewing]:
+    """By name, so that the first few are a fair sample and always the same one."""
+    return sorted(viewings, key=lambda each: digest_of(each.stimulus.name))
+
+
+def decoding_problem(viewing: Viewing) -> str | None:
+    try:
+        viewing.stimulus.picture()
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def seen_in(viewings: Iterable[Viewing]) -> Seen:
+    return Seen.of(viewing.stimulus for viewing in viewings)

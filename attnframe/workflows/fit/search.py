@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,13 @@ import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
 
+from attnframe.evaluation.seen import Seen
 from attnframe.runs.pipeline import Pipeline
-from attnframe.support.errors import InputError, PluginError, SpecError
+from attnframe.support import progress
+from attnframe.support.errors import InputError, PluginError, SpecError, UsageError
 from attnframe.workflows.fit.judge import Judge
 from attnframe.workflows.fit.objective import Measures, Objective, Table, spread_of
+from attnframe.workflows.fit.samples import seen_in
 from attnframe.workflows.fit.space import Range, is_number, value_at
 
 RANDOM_TRIALS = 8
@@ -58,7 +61,29 @@ class Search:
         self._first_rounds: list[float] = []
         self._study = _new_study(seed)
 
-    def attempts(self) -> Iterator[Attempt]:
+    def run(self, trials: int, description: str, on_trial: Callable[[Attempt], None] | None = None) -> list[Attempt]:
+        if self._objective.better == "human" and math.isnan(Measures.of(self.humans).score):
+            raise UsageError("That score is best when near the humans' own, which needs two people on one stimulus.")
+        attempts = []
+        with progress.bar(description, trials) as bar:
+            for attempt in itertools.islice(self._attempts(), trials):
+                attempts.append(attempt)
+                if on_trial:
+                    on_trial(attempt)
+                if bar:
+                    bar.advance()
+        if all(attempt.skipped for attempt in attempts[1:] or attempts):
+            raise UsageError(
+                f"No trial could be scored. Change the ranges. The last was skipped: {attempts[-1].skipped}"
+            )
+        return attempts
+
+    def fitted(self, attempt: Attempt) -> Pipeline:
+        """The starting spec with a trial's values, and with the record of all that it has now been fitted on."""
+        seen = Seen.by(self._start) | seen_in(self._judge.viewings)
+        return self._start.with_overrides({**attempt.values, **seen.to_overrides()})
+
+    def _attempts(self) -> Iterator[Attempt]:
         """Without end."""
         yield self._first_attempt()
         for number in itertools.count(2):

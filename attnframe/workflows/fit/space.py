@@ -64,7 +64,7 @@ def ranges_of(vary: Vary, pipeline: Pipeline) -> list[Range]:
         vary = [f"{path}={ends if isinstance(ends, str) else ':'.join(map(str, ends))}" for path, ends in vary.items()]
     ranges = [Range.parse(text) for text in ([vary] if isinstance(vary, str) else vary)]
     if not ranges:
-        raise UsageError("Nothing is varied. Add, for example, --vary potential.drag=1:100:log.")
+        raise UsageError("Nothing is varied. Add, for example, --vary potential.drag=1:100:log, or `fit` to the spec.")
     path, count = Counter(each.path for each in ranges).most_common(1)[0]
     if count > 1:
         raise UsageError(f"--vary names {path} twice. Keep one range.")

@@ -1,0 +1,97 @@
+"""A likelihood for any pipeline: people's gaze is imposed on it, and its potential is linked to their next fixation."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from attnframe.engine.observer import Observer
+from attnframe.evaluation.prediction import Densities
+from attnframe.evaluation.truth import GroundTruth, cut_to
+from attnframe.metrics.link import Choice, Cues, Habits, LinkWeights, fit_link, linked_density, potential_cues
+from attnframe.runs.pipeline import Pipeline
+from attnframe.support.errors import InputError, PluginError
+from attnframe.support.executor import Executor
+from attnframe.support.files import digest_of
+
+LINK_FOLDS = 5
+# The link has 16 weights. About a thousand fixations settle them to within 0.02 bits, however large the study is.
+MOST_STIMULI, MOST_TRIALS, LONGEST_TRIAL_S = 30, 120, 5.0
+# So that the fields which are held at once do not grow with the number of people.
+_REPLAYED_TOGETHER = 60
+
+
+@dataclass(frozen=True)
+class Link:
+    """A link's weights, as they were fitted without the stimulus that they score."""
+
+    pipeline: Pipeline | None
+    """None for people's habits alone."""
+    weights: LinkWeights
+    device: str = "cpu"
+
+    def densities(self, truth: GroundTruth) -> Densities:
+        for path, index, _, cues in _cues(self.pipeline, self.device, truth):
+            yield path, index, linked_density(self.weights, cues)
+
+
+def fit_links(
+    pipeline: Pipeline | None, truths: Sequence[GroundTruth], executor: Executor, device: str = "cpu"
+) -> dict[str, Link]:
+    """By stimulus, cross-validated. Every pipeline gets the same folds and the same sample. A lone stimulus has none."""
+    shuffled = sorted(truths, key=lambda truth: digest_of("link", truth.stimulus.name))
+    sample = shuffled[:MOST_STIMULI]
+    trials = math.ceil(MOST_TRIALS / len(sample))
+    excerpts = [_excerpt(truth, place * trials, trials) for place, truth in enumerate(sample)]
+    choices = list(executor.map(functools.partial(_choices, pipeline, device), excerpts, "linking", lambda _: []))
+    links = {}
+    for fold in range(min(LINK_FOLDS, len(shuffled))):
+        if others := [choice for place, each in enumerate(choices) if place % LINK_FOLDS != fold for choice in each]:
+            names = (truth.stimulus.name for truth in shuffled[fold::LINK_FOLDS])
+            links |= dict.fromkeys(names, Link(pipeline, fit_link(others), device))
+    return links
+
+
+def _excerpt(truth: GroundTruth, first: int, count: int) -> GroundTruth:
+    """The beginnings of a few trials. People take turns from one stimulus to the next."""
+    chosen = np.roll(np.arange(len(truth.recorded)), -first)[:count]
+    length_s = min(truth.duration_s, LONGEST_TRIAL_S)
+    stimulus = replace(truth.stimulus, duration_s=length_s) if truth.stimulus.is_video else truth.stimulus
+    return replace(truth, stimulus=stimulus, recorded=[cut_to(length_s, truth.recorded[each]) for each in chosen])
+
+
+def _choices(pipeline: Pipeline | None, device: str, truth: GroundTruth) -> list[Choice]:
+    def choice(path: int, index: int, cell: int, cues: Cues) -> Choice:
+        # The same rivals for every pipeline, in whatever order it replays the fixations.
+        return Choice.of(cues, cell, np.random.default_rng([path, index, cell]))
+
+    try:
+        return [choice(*each) for each in _cues(pipeline, device, truth)]
+    except (InputError, PluginError):
+        # Scoring meets the same failure, and names it.
+        return []
+
+
+def _cues(pipeline: Pipeline | None, device: str, truth: GroundTruth) -> Iterator[tuple[int, int, int, Cues]]:
+    """(scanpath, fixation, its cell, the cues just before it), for all the recorded fixations but the starts."""
+    habits = Habits(truth.setting)
+    cells = [habits.cells(each) for each in truth.recorded]
+    if pipeline is None:
+        for path, visited in enumerate(cells):
+            yield from ((path, index, visited[index], habits.cues(visited, index)) for index in range(1, len(visited)))
+        return
+    for first in range(0, len(cells), _REPLAYED_TOGETHER):
+        scanpaths = truth.recorded[first : first + _REPLAYED_TOGETHER]
+        for number, index, seen in pipeline.replay(truth.stimulus, scanpaths, _read_cues, device):
+            visited = cells[first + number]
+            yield first + number, index, visited[index], np.vstack([habits.cues(visited, index), seen])
+
+
+def _read_cues(observer: Observer) -> Cues:
+    if not np.isfinite(cues := potential_cues(observer.field.map())).all():
+        observer.check_potential()
+    return cues
