@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from attnframe.support.errors import UsageError
 
 if TYPE_CHECKING:
     from attnframe.runs.pipeline import Pipeline
@@ -53,10 +55,26 @@ def configured(
 ) -> Pipeline:
     """A pipeline as the command line describes it. It is validated once, after all the changes."""
     from attnframe.runs.pipeline import load
+
+    return load(name, plugins or (), overrides(settings, observers, duration))
+
+
+def overrides(
+    settings: list[str] | None, observers: int | None = None, duration: float | None = None
+) -> list[tuple[str, Any]]:
     from attnframe.spec.merging import parse_setting
 
-    overrides = [parse_setting(text) for text in settings or ()]
-    overrides += [
-        (key, value) for key, value in (("observers", observers), ("duration_s", duration)) if value is not None
-    ]
-    return load(name, plugins or (), overrides)
+    changes = [parse_setting(text) for text in settings or ()]
+    return changes + [each for each in (("observers", observers), ("duration_s", duration)) if each[1] is not None]
+
+
+def parse_sweep(texts: list[str]) -> dict[str, list[Any]]:
+    from attnframe.spec.merging import parse_setting
+
+    sweep = {}
+    for text in texts:
+        path, _, values = (part.strip() for part in text.partition("="))
+        if not (path and values) or path in sweep:
+            raise UsageError(f"--sweep takes each key once, with its values, as in potential.drag=5,10, not '{text}'.")
+        _, sweep[path] = parse_setting(f"{path}=[{values}]")
+    return sweep

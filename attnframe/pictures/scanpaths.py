@@ -61,6 +61,18 @@ def mark_points(panel: Pixels, size: Size, points: NDArray[np.float64]) -> None:
         cv2.circle(panel, point, 3, COLOURS[1], cv2.FILLED, cv2.LINE_AA)
 
 
+def during(scanpaths: Sequence[Scanpath], start_s: float, end_s: float) -> tuple[list[Scanpath], list[int]]:
+    """The fixations that are under way between two times, and the number of each scanpath's first one."""
+    inside, numbers = [], []
+    for path in scanpaths:
+        # One whose duration is not known lasts until the next begins.
+        following_s = np.append(path[1:, 2], path[-1:, 2] + _USUAL_S)
+        over = np.where(np.isnan(path[:, 3]), following_s, path[:, 2] + path[:, 3]) <= start_s
+        inside.append(path[~over & (path[:, 2] < end_s)])
+        numbers.append(int(np.count_nonzero(over)) + 1)
+    return inside, numbers
+
+
 def on_panel(points: NDArray[np.float64], size: Size, panel: Pixels) -> NDArray[np.int32]:
     """The panel's pixels for rows that begin with (x, y) on a picture of `size`."""
     return np.rint(rescale(points[:, :2], size, panel.shape[1::-1])).astype(np.int32)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from attnframe.core.maps import Pixels
 from attnframe.engine.scene import Scene
 from attnframe.engine.simulation import Outcome
 from attnframe.pictures.canvas import captioned, heat, panel_size, scaled, tile, widened
-from attnframe.pictures.scanpaths import COLOURS, mark_scanpaths, timeline
+from attnframe.pictures.scanpaths import COLOURS, during, mark_points, mark_scanpaths, timeline
 from attnframe.spec.definition import Spec
 
 _VIDEO_WINDOWS = 6
@@ -60,6 +62,22 @@ def maps_sheet(spec: Spec, result: Outcome) -> Pixels:
     return tile(panels, columns=3 if len(panels) in (5, 6, 9) else 4)
 
 
+def contact_sheet(results: Mapping[str, Outcome], columns: int) -> Pixels:
+    """One stimulus under several settings: every observer's fixations as dots, and the first one's scanpath."""
+    first = next(iter(results.values()))
+    stimulus, size = first.stimulus, first.view.size
+    middle_s = first.duration_s / 2 if stimulus.is_video else 0.0
+    window = (middle_s - _LONGEST_WINDOW_S / 2, middle_s + _LONGEST_WINDOW_S / 2) if middle_s else (0.0, math.inf)
+    photo = scaled(stimulus.picture(middle_s), panel_size(size, 480 if len(results) <= 24 else 280))
+    panels = []
+    for label, result in results.items():
+        inside, numbers = during(result.scanpaths, *window)
+        mark_points(panel := photo.copy(), size, np.concatenate(inside))
+        mark_scanpaths(panel, size, inside[:1], numbers)
+        panels.append(captioned(panel, label))
+    return tile(panels, columns)
+
+
 def _video_sheet(result: Outcome) -> Pixels:
     """Fixations mean little over one frame, so each window of time has its own."""
     size = panel_size(result.view.size, 560)
@@ -67,10 +85,7 @@ def _video_sheet(result: Outcome) -> Pixels:
     panels = []
     for start_s in np.arange(_VIDEO_WINDOWS) * step_s:
         end_s = start_s + min(step_s, _LONGEST_WINDOW_S)
-        paths = result.scanpaths[: len(COLOURS)]
-        first = [int(np.count_nonzero(path[:, 2] + path[:, 3] <= start_s)) for path in paths]
-        inside = [path[skip:][path[skip:, 2] < end_s] for path, skip in zip(paths, first, strict=True)]
         panel = scaled(result.stimulus.picture((start_s + end_s) / 2), size)
-        mark_scanpaths(panel, result.view.size, inside, [skip + 1 for skip in first])
+        mark_scanpaths(panel, result.view.size, *during(result.scanpaths[: len(COLOURS)], start_s, end_s))
         panels.append(captioned(panel, f"{start_s:.1f} to {end_s:.1f} s"))
     return tile(panels, columns=3)

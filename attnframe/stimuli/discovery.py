@@ -14,7 +14,7 @@ from attnframe.stimuli import images, video
 from attnframe.stimuli.stimulus import Stimulus
 from attnframe.support.errors import UsageError
 from attnframe.support.files import files_below
-from attnframe.support.layout import DEFAULT_PARENT, MANIFEST, written_in
+from attnframe.support.layout import DEFAULT_PARENT, MANIFEST, SHEETS, SWEEP, written_in
 
 Input = str | os.PathLike[str] | Stimulus
 # In a folder, a .ts file is more likely the TypeScript of an experiment than a video.
@@ -60,6 +60,7 @@ def names_below_shared_folder(paths: Sequence[PurePath]) -> list[str]:
 def _stimulus_files(folder: Path) -> list[Path]:
     files = list(files_below(folder, lambda name: name.startswith(".") or name in (DEFAULT_PARENT, "__MACOSX")))
     results = set().union(*(written_in(path.parent) for path in files if path.name == MANIFEST))
+    results.update(*(files_below(path.with_name(SHEETS)) for path in files if path.name == SWEEP))
     return [path for path in files if path.suffix.lower() in SUFFIXES and path.name[0] != "." and path not in results]
 
 

@@ -6,7 +6,7 @@ import itertools
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -16,6 +16,8 @@ DEFAULT_PARENT = "attnframe-results"
 MANIFEST = "run.json"
 FIXATIONS = "fixations.csv"
 EARLIER = "earlier"
+SWEEP = "sweep.json"
+SHEETS = "sheets"
 STORE = ".attnframe"
 LOCK = f"{STORE}/lock"
 # The folder and the suffix of each file that a stimulus can have.
@@ -34,6 +36,11 @@ def folder_name(label: str) -> str:
     return re.sub(r"[^\w.=+-]+", "_", label)[:100].lstrip(".") or "_"
 
 
+def folder_names(labels: Iterable[str]) -> dict[str, str]:
+    """A `folder_name` for each label, of which no two are alike, even where case is ignored."""
+    return _distinct({label: folder_name(label) for label in labels})
+
+
 def default_folder(label: str, is_ours: Callable[[Path], bool]) -> Path:
     """attnframe-results/LABEL, or LABEL-2 and so on: the first that is free or that `is_ours` to carry on in."""
     label = folder_name(label)
@@ -49,10 +56,13 @@ def output_names(names: Sequence[str]) -> dict[str, str]:
             raise UsageError(f"A stimulus cannot be called '{name}': its files would lie outside the results.")
     stems = {name: str(PurePosixPath(name).with_suffix("")) for name in names}
     counts = Counter(stem.casefold() for stem in stems.values())
+    return _distinct({name: stem if counts[stem.casefold()] == 1 else name for name, stem in stems.items()})
+
+
+def _distinct(wishes: Mapping[str, str]) -> dict[str, str]:
     taken: set[str] = set()
     chosen = {}
-    for name, stem in stems.items():
-        wanted = stem if counts[stem.casefold()] == 1 else name
+    for name, wanted in wishes.items():
         options = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
         chosen[name] = next(option for option in options if option.casefold() not in taken)
         taken.add(chosen[name].casefold())
