@@ -30,9 +30,15 @@ from .core.view import View as View
 from .core.view import default_pixels_per_degree as default_pixels_per_degree
 from .core.view import fit_long_side as fit_long_side
 from .core.view import rescale as rescale
+from .datasets.areas import Area as Area
+from .datasets.areas import Box as Box
+from .datasets.areas import Mask as Mask
 from .datasets.dataset import Dataset as Dataset
 from .datasets.dataset import Trial as Trial
 from .datasets.dataset import Viewing as Viewing
+from .datasets.detection import Detection as Detection
+from .datasets.detection import detect_fixations as detect_fixations
+from .datasets.formats import ExportFormat as ExportFormat
 from .datasets.loading import load_dataset as load_dataset
 from .datasets.reader import DatasetReader as DatasetReader
 from .datasets.reader import Download as Download
@@ -49,6 +55,7 @@ from .runs.run import Run as Run
 from .runs.run import run as run
 from .stimuli import Stimulus as Stimulus
 from .stimuli.conditions import target_picture as target_picture
+from .stimuli.likeness import picture_hashes as picture_hashes
 from .stimuli.samples import sample_photo as sample_photo
 from .support.code_identity import code_digest as code_digest
 from .support.devices import torch_threads as torch_threads
@@ -70,8 +77,12 @@ from .support.weights import hub_file as hub_file
 from .support.weights import url_file as url_file
 from .workflows.compare.command import compare as compare
 from .workflows.compare.comparison import Comparison as Comparison
+from .workflows.dataset_check import check_dataset as check_dataset
+from .workflows.dataset_init import init_dataset as init_dataset
 from .workflows.fit.command import fit as fit
 from .workflows.fit.outcome import Fit as Fit
+from .workflows.sweep import Swept as Swept
+from .workflows.sweep import sweep as sweep
 from .workflows.train import Trainable as Trainable
 from .workflows.train import Training as Training
 

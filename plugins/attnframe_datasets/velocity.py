@@ -16,6 +16,7 @@ class Velocity(FixationExtractor, VelocityThresholds):
     """
 
     name = "velocity"
+    reads_conditions = ()
 
     def refusal(self, gaze: GazeIntegrator) -> str | None:
         return None if gaze.continuous else f"velocity needs a sample every tick, but '{gaze.name}' jumps. Use 'dwell'"
