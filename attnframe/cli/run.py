@@ -30,6 +30,13 @@ def run(
     seed: options.Seed = 0,
     duration: options.Duration = None,
     pixels_per_degree: options.PixelsPerDegree = None,
+    conditions: Annotated[
+        Path | None,
+        typer.Option("--conditions", metavar="TABLE", help="Trials' conditions for the stages, as in trials.csv."),
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option("--target", metavar="PICTURE|WORDS", help="What the observers search for.")
+    ] = None,
     settings: options.Set = None,
     sweep: Annotated[
         list[str] | None,
@@ -50,6 +57,8 @@ def run(
         "seed": seed,
         "duration_s": duration,
         "pixels_per_degree": pixels_per_degree,
+        "conditions": conditions,
+        "target": target,
         "save": save or (),
         "pictures": not no_pictures,
         "overwrite": overwrite,

@@ -21,3 +21,7 @@ from .sheets import open_sheet as open_sheet
 from .sheets import plain as plain
 from .sheets import text_blocks as text_blocks
 from .table import read_fixations as read_fixations
+from .tasks import by_target as by_target
+from .tasks import found_at as found_at
+from .tasks import shown as shown
+from .tasks import target_area as target_area

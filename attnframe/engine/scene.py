@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from attnframe.core.frame import Frame, Look
@@ -35,8 +35,7 @@ class Pending(NamedTuple):
         return finish_map(self.feature, compute_map(self.feature, frame), frame.view)
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """A stretch of time over which the mass stands."""
 
     mass: Mass
@@ -45,9 +44,6 @@ class Span:
     maps: Mapping[str, Map]
     """Those that the mass was made from. A gaze-contingent one is as it is seen from where the gaze starts."""
     pending: Mapping[str, Pending]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.mass, self.start_s, self.end_s))
 
 
 class Scene:

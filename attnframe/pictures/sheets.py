@@ -57,7 +57,7 @@ def maps_sheet(spec: Spec, result: Outcome) -> Pixels:
     for name, values in scene.maps.items():
         share = f": {result.contributions.get(name, 0):.0%} of the mass" if result.contributions else ""
         panels.append(captioned(heat(values, size, photo), name + share))
-    for mass, start_s, end_s in shown:
+    for mass, start_s, end_s, *_ in shown:
         panels.append(captioned(heat(mass.array(), size, photo), f"mass, {start_s:.3g} to {end_s:.3g} s"))
     return tile(panels, columns=3 if len(panels) in (5, 6, 9) else 4)
 

@@ -71,7 +71,7 @@ class Job:
         except (AttnframeError, OSError):
             raise
         except Exception as error:
-            failure = Failure(f"{stimulus.name} failed with {describe_exception(error)}", traceback.format_exc())
+            failure = Failure(f"{stimulus.label} failed with {describe_exception(error)}", traceback.format_exc())
         set_aside(self.folder, paths.values())
         return failure
 

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from attnframe.core.parameters import Parameters
 from attnframe.engine.reuse import BOOKKEEPING
+from attnframe.stimuli import Stimulus
 from attnframe.support.files import atomic_write, file_digest
 from attnframe.support.folders import is_same
 from attnframe.support.layout import MANIFEST, STORE, copies_of
@@ -27,12 +28,21 @@ class Input(Parameters):
     pixels_per_degree: float | None
     duration_s: float | None
     """These two are as given: None where they were left to the defaults."""
+    trial: str = ""
+    conditions: dict[str, str] = {}  # noqa: RUF012
     sha256: str | None = None
+
+    def stimulus(self, path: Path | None) -> Stimulus:
+        return Stimulus(self.name, path, self.pixels_per_degree, self.duration_s, None, self.conditions, self.trial)
+
+    @property
+    def label(self) -> str:
+        return Stimulus(self.name, trial=self.trial).label
 
     @property
     def slot(self) -> tuple[object, ...]:
         """What must stay the same for its files to be its own."""
-        return self.name, self.output_name, self.pixels_per_degree, self.duration_s
+        return self.label, self.output_name, self.pixels_per_degree, self.duration_s
 
     def follows(self, earlier: Input, is_same_place: Callable[[Any, Any], bool]) -> bool:
         """Under the same conditions, the same file though it may have been edited, or the same content elsewhere."""
@@ -53,6 +63,8 @@ class Manifest(Parameters):
     spec: dict[str, Any]
     seed: int
     device: str
+    target: str | None = None
+    """The one that was given for all stimuli. Another makes a different run, whereas a table may be edited."""
     versions: dict[str, str]
     revisions: dict[str, str] = {}  # noqa: RUF012
     """Of each model on the hub that a stage read."""
@@ -86,18 +98,18 @@ class Manifest(Parameters):
         yield from self.setting_differences(earlier, folder)
         if earlier._plugin_names() != self._plugin_names():
             yield "it used other plugin files"
-        inputs = {each.name: each for each in self.inputs}
+        inputs = {each.label: each for each in self.inputs}
         for each in earlier.inputs:
-            if each.name not in inputs:
-                yield f"it holds {each.name}, which is not among these inputs"
+            if each.label not in inputs:
+                yield f"it holds {each.label}, which is not among these inputs"
                 return
-            if not inputs[each.name].follows(each, earlier._moved_to(folder)):
-                yield f"its {each.name} is another file, or was viewed under other conditions"
+            if not inputs[each.label].follows(each, earlier._moved_to(folder)):
+                yield f"its {each.label} is another file, or was viewed under other conditions"
                 return
 
     def setting_differences(self, earlier: Manifest, folder: Path) -> Iterator[str]:
-        for key in ("seed", "device"):
-            if getattr(self, key) != getattr(earlier, key):
+        for key in ("seed", "device", "target"):
+            if not earlier._moved_to(folder)(getattr(self, key), getattr(earlier, key)):
                 yield f"its {key} is {getattr(earlier, key)}"
         changed = _differing_keys(self.spec, earlier.spec, earlier._moved_to(folder))
         if keys := [".".join(path) for path in changed if path[0] not in BOOKKEEPING]:

@@ -15,13 +15,14 @@ import yaml
 from numpy.typing import NDArray
 
 from attnframe.core.maps import Map
+from attnframe.core.mass import Mass
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.stages import Stage
 from attnframe.core.states import Sample
 from attnframe.core.view import Size, View, default_pixels_per_degree
 from attnframe.engine.live import Live
 from attnframe.engine.observer import Observer
-from attnframe.engine.scene import Scene, Span
+from attnframe.engine.scene import Scene
 from attnframe.engine.simulation import replay, simulate
 from attnframe.registry import Plugin, Registry
 from attnframe.runs.result import Result
@@ -117,10 +118,10 @@ class Pipeline:
         next(scene.play(stimulus))
         return scene.maps
 
-    def masses(self, stimulus: Any, device: str = "cpu") -> Iterator[Span]:
+    def masses(self, stimulus: Any, device: str = "cpu") -> Iterator[tuple[Mass, float, float]]:
         """Each mass of a viewing before inhibition, with the times from and to which it stands."""
         stimulus = Stimulus.of(stimulus)
-        return Scene(self.spec, self.view(stimulus, device)).play(stimulus)
+        return (span[:3] for span in Scene(self.spec, self.view(stimulus, device)).play(stimulus))
 
     def log_densities(
         self, stimulus: Any, scanpaths: Sequence[Scanpath], device: str = "cpu"

@@ -30,16 +30,25 @@ class FixationTable:
     def rows(self) -> Iterable[tuple[Any, ...]]:
         raise NotImplementedError
 
+    @property
+    def has_trials(self) -> bool:
+        """Some stimulus was viewed under several conditions."""
+        raise NotImplementedError
+
+    @property
+    def columns(self) -> dict[str, type]:
+        return {**COLUMNS, "trial": str} if self.has_trials else COLUMNS
+
     def to_polars(self) -> polars.DataFrame:
         import polars
 
-        return polars.DataFrame(list(self.rows()), schema=COLUMNS, orient="row")
+        return polars.DataFrame(list(self.rows()), schema=self.columns, orient="row")
 
     def to_pandas(self) -> Any:
         """Needs pandas, which attnframe does not install."""
         import pandas
 
-        return pandas.DataFrame(list(self.rows()), columns=list(COLUMNS))
+        return pandas.DataFrame(list(self.rows()), columns=list(self.columns))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,10 +63,15 @@ class Result(Outcome, FixationTable):
     def name(self) -> str:
         return self.stimulus.name
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
+    @property
+    def has_trials(self) -> bool:
+        return bool(self.stimulus.trial)
+
+    def rows(self, with_trial: bool = False) -> Iterator[tuple[Any, ...]]:
+        trial = [self.stimulus.trial] if with_trial or self.has_trials else []
         for observer, scanpath in enumerate(self.scanpaths):
             for index, fixation in enumerate(scanpath.tolist()):
-                yield self.name, observer, index, *fixation
+                yield self.name, observer, index, *fixation, *trial
 
     def saliency(self, size: Size | None = None) -> Map:
         """The map that the spec's `saliency` defines, summing to 1, at the stimulus's size or another."""

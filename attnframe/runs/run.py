@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,10 +15,11 @@ from attnframe.engine.reuse import SpecKey
 from attnframe.runs import manifest
 from attnframe.runs.folder import claimed, conflict, keep_superseded, store_in
 from attnframe.runs.job import Done, Failure, Job
-from attnframe.runs.pipeline import Pipeline, PipelineLike, load, viewed
-from attnframe.runs.result import COLUMNS, FixationTable, Result
+from attnframe.runs.pipeline import Pipeline, PipelineLike, Target, load, viewed
+from attnframe.runs.result import FixationTable, Result
 from attnframe.spec.keys import declares_files
 from attnframe.stimuli import Stimulus, find_stimuli
+from attnframe.stimuli.conditions import TARGET, as_conditions, check_target
 from attnframe.stimuli.discovery import Input
 from attnframe.support import layout
 from attnframe.support.devices import check_device
@@ -33,7 +34,7 @@ _SAVES = {"gaze": ["gaze"], "saliency": ["saliency", "log_density"], "maps": ["m
 
 @dataclass(repr=False)
 class Run(FixationTable):
-    """The results in a folder, by stimulus name."""
+    """The results in a folder, by the stimulus's `label`: its name, and its trial if it has several."""
 
     folder: Path
     outputs: frozenset[str]
@@ -48,8 +49,13 @@ class Run(FixationTable):
     """Where earlier files were kept, if this run would otherwise have replaced them with others."""
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
+        has_trials = self.has_trials
         for result in self.results.values():
-            yield from result.rows()
+            yield from result.rows(has_trials)
+
+    @property
+    def has_trials(self) -> bool:
+        return any(result.has_trials for result in self.results.values())
 
     @property
     def contributions(self) -> dict[str, float]:
@@ -72,6 +78,8 @@ def run(
     observers: int | None = None,
     duration_s: float | None = None,
     pixels_per_degree: float | None = None,
+    conditions: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    target: Target | None = None,
     save: str | Iterable[str] = (),
     pictures: bool = True,
     overwrite: bool = False,
@@ -87,6 +95,8 @@ def run(
     Args:
         inputs: Images, videos and folders.
         out: Unset: a folder of this run's own under ./attnframe-results.
+        conditions: A table such as a study's trials.csv, or one set of conditions for all stimuli.
+        target: A picture's path or words, for all stimuli.
         save: Any of gaze, saliency, maps and animation.
         overwrite: Replace a different run in `out`.
         executor: One to share between calls, in place of `workers` or `scheduler`.
@@ -96,8 +106,9 @@ def run(
         pipeline = pipeline.with_overrides({"observers": observers})
     check_device(device)
     outputs = frozenset([*_outputs(save), *(["scanpaths"] if pictures else [])])
-    stimuli = [viewed(each, pixels_per_degree, duration_s) for each in find_stimuli(inputs)]
-    plan = _plan(pipeline, stimuli, operator.index(seed), device, outputs)
+    target = None if target is None else _checked_target(target)
+    stimuli = [viewed(each, pixels_per_degree, duration_s) for each in _trials(inputs, conditions, target)]
+    plan = _plan(pipeline, stimuli, operator.index(seed), device, outputs).model_copy(update={"target": target})
     folder = (
         Path(os.path.expanduser(out))
         if out
@@ -115,19 +126,41 @@ def run(
         )
         for outcome, stimulus in zip(pool.map(job, items, pipeline.name, _crashed), stimuli, strict=True):
             if isinstance(outcome, Done):
-                done.results[stimulus.name], digests[stimulus.name] = outcome.result, outcome.digest
+                done.results[stimulus.label], digests[stimulus.label] = outcome.result, outcome.digest
                 done.reused += outcome.reused
                 keys.add(outcome.key)
                 revisions |= outcome.revisions
             else:
-                done.failures[stimulus.name], done.tracebacks[stimulus.name] = outcome
-        write_csv(folder / layout.FIXATIONS, list(COLUMNS), done.rows())
+                done.failures[stimulus.label], done.tracebacks[stimulus.label] = outcome
+        write_csv(folder / layout.FIXATIONS, list(done.columns), done.rows())
         done.superseded = keep_superseded(folder, overwrite)
         store_in(folder).clear(keep=keys)
-        hashed = [each.model_copy(update={"sha256": digests.get(each.name)}) for each in plan.inputs]
+        hashed = [each.model_copy(update={"sha256": digests.get(each.label)}) for each in plan.inputs]
         ending = {"complete": True, "inputs": hashed, "contributions": done.contributions, "failures": done.failures}
         plan.model_copy(update=ending | {"revisions": revisions}).write(folder)
     return done
+
+
+def _trials(inputs: Input | Iterable[Input], conditions: Any, target: str | None) -> list[Stimulus]:
+    stimuli = find_stimuli(inputs)
+    if isinstance(conditions, Mapping):
+        stimuli = [each.under(conditions) for each in stimuli]
+    elif conditions is not None:
+        from attnframe.datasets.tasks import under_table
+
+        stimuli = under_table(stimuli, Path(conditions).expanduser())
+    if target is None:
+        return stimuli
+    if any(TARGET in each.conditions for each in stimuli):
+        raise UsageError("The conditions already name a target. Leave out --target, or that column.")
+    return [each.under({TARGET: target}) for each in stimuli]
+
+
+def _checked_target(target: Target) -> str:
+    check_target(given := as_conditions({TARGET: target}))
+    if not given:
+        raise UsageError('The target is empty. Give a picture\'s path, or words such as "a lamp".')
+    return given[TARGET]
 
 
 def _outputs(save: str | Iterable[str]) -> Iterator[str]:
@@ -141,16 +174,18 @@ def _outputs(save: str | Iterable[str]) -> Iterator[str]:
 def _plan(
     pipeline: Pipeline, stimuli: list[Stimulus], seed: int, device: str, outputs: Iterable[str]
 ) -> manifest.Manifest:
-    output_names = layout.output_names([stimulus.name for stimulus in stimuli])
+    output_names = layout.output_names([each.name for each in stimuli], [each.trial for each in stimuli])
     inputs = [
         manifest.Input(
             name=each.name,
             path=str(each.path.absolute()) if each.path else None,
-            output_name=output_names[each.name],
+            output_name=output_name,
+            trial=each.trial,
+            conditions=dict(each.conditions),
             pixels_per_degree=each.pixels_per_degree,
             duration_s=each.duration_s,
         )
-        for each in stimuli
+        for each, output_name in zip(stimuli, output_names, strict=True)
     ]
     declaring = filter(declares_files, pipeline.spec.stages)
     return manifest.Manifest(
@@ -168,4 +203,4 @@ def _plan(
 
 
 def _crashed(item: tuple[Stimulus, str]) -> Failure:
-    return Failure(f"{item[0].name} made its worker crash or run out of memory.")
+    return Failure(f"{item[0].label} made its worker crash or run out of memory.")

@@ -49,14 +49,22 @@ def default_folder(label: str, is_ours: Callable[[Path], bool]) -> Path:
     return next(folder for folder in folders if not folder.exists() or is_ours(folder))
 
 
-def output_names(names: Sequence[str]) -> dict[str, str]:
+def output_names(names: Sequence[str], trials: Sequence[str] = ()) -> list[str]:
     """Each stimulus's name without its suffix, as benchmarks expect, unless two would then share their files."""
     for name in names:
         if not is_below(name):
             raise UsageError(f"A stimulus cannot be called '{name}': its files would lie outside the results.")
     stems = {name: str(PurePosixPath(name).with_suffix("")) for name in names}
     counts = Counter(stem.casefold() for stem in stems.values())
-    return _distinct({name: stem if counts[stem.casefold()] == 1 else name for name, stem in stems.items()})
+    taken: set[str] = set()
+    chosen = []
+    for name, trial in itertools.zip_longest(names, trials):
+        wanted = stems[name] if counts[stems[name].casefold()] == 1 else name
+        wanted += f"-{folder_name(trial)}" if trial else ""
+        options = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
+        chosen.append(next(option for option in options if option.casefold() not in taken))
+        taken.add(chosen[-1].casefold())
+    return chosen
 
 
 def _distinct(wishes: Mapping[str, str]) -> dict[str, str]:

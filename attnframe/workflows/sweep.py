@@ -92,9 +92,10 @@ def sweep(
 
 
 def write_sheets(folder: Path, runs: Mapping[str, Run], columns: int) -> list[Path]:
-    names = list(dict.fromkeys(name for done in runs.values() for name in done.results))
+    stimuli = {name: result.stimulus for done in runs.values() for name, result in done.results.items()}
+    names, trials = [each.name for each in stimuli.values()], [each.trial for each in stimuli.values()]
     paths = []
-    for name, output_name in layout.output_names(names).items():
+    for name, output_name in zip(stimuli, layout.output_names(names, trials), strict=True):
         results = {label: done.results[name] for label, done in runs.items() if name in done.results}
         sheet = contact_sheet(results, columns)
         paths.append(path := folder / layout.SHEETS / f"{output_name}.jpg")

@@ -24,5 +24,5 @@ def test_a_replay_sees_the_potential_of_a_live_viewing_under_the_same_gaze(portr
 def test_masses_tile_the_viewing(portrait):
     stages = {"a": {"from_s": 0, "weights": {"details": 1}}, "b": {"from_s": 1, "weights": {"details": 2}}}
     first, second = attnframe.load("wave", overrides={"mass": {"use": "schedule", "stages": stages}}).masses(portrait)
-    assert (first.start_s, first.end_s, second.start_s, second.end_s) == (0, 1, 1, 3)
-    np.testing.assert_array_equal(second.mass.array(), 2 * first.mass.array())
+    assert (first[1:], second[1:]) == ((0, 1), (1, 3))
+    np.testing.assert_array_equal(second[0].array(), 2 * first[0].array())
