@@ -61,7 +61,8 @@ def found_at(viewing: Viewing, scanpath: Scanpath) -> int | None:
         return None
     stimulus = viewing.stimulus
     margin_px = FOUND_WITHIN_DEG * (stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size))
-    hits = np.flatnonzero(area.contains(*scanpath[1:, :3].T, margin_px=margin_px))
+    x, y, onsets_s, _ = scanpath[1:].T
+    hits = np.flatnonzero(area.contains(x, y, onsets_s, margin_px))
     return int(hits[0]) + 1 if len(hits) else None
 
 
@@ -74,13 +75,13 @@ def under_table(stimuli: Sequence[Stimulus], path: Path) -> list[Stimulus]:
     known = [stimulus.name for stimulus in stimuli]
     rows = defaultdict(list)
     for row in TrialList.read(path, known).rows:
-        rows[row.get("stimulus")].append(row)
-    for name in sorted(rows.keys() - {None, *known}):
+        rows[row.get("stimulus", "")].append(row)
+    for name in sorted(rows.keys() - {"", *known}):
         raise UsageError(
             f"{path}, line {rows[name][0]['line']}: the stimulus '{name}' is not among the inputs. Add it to them, or "
             f"remove its rows. {suggest(name, known[:20])}"
         )
-    return [each for stimulus in stimuli for each in _trials_of(stimulus, rows[stimulus.name] or rows[None], path)]
+    return [each for stimulus in stimuli for each in _trials_of(stimulus, rows[stimulus.name] or rows[""], path)]
 
 
 def _trials_of(stimulus: Stimulus, rows: Sequence[Mapping[str, str]], path: Path) -> list[Stimulus]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from attnframe import Map, keep_loaded, torch_threads
+from attnframe import Map, Size, keep_loaded, torch_threads
 from attnframe_learned.backbone import Backbone, patch_grid
 from attnframe_learned.readout import Readout, thumbnail
 from attnframe_learned.weights_file import Weights
@@ -25,10 +25,19 @@ Module = TypeVar("Module", bound=nn.Module)
 
 def predict(rgb: NDArray[np.uint8], backbone: Path, weights: Weights, device: str) -> Map:
     """[phase, row, column]: densities that each sum to 1."""
-    grid = patch_grid((rgb.shape[1], rgb.shape[0]))
+    return read_out(tokens_of(rgb, backbone, device), rgb, weights)
+
+
+def tokens_of(rgb: NDArray[np.uint8], backbone: Path, device: str, grid: Size | None = None) -> Tensor:
+    """[row, column, channel]. Without a grid of patches, on the one that the readouts were trained on."""
+    with torch_threads():
+        return _backbone(backbone, device).tokens(rgb, grid or patch_grid((rgb.shape[1], rgb.shape[0])))
+
+
+def read_out(tokens: Tensor, rgb: NDArray[np.uint8], weights: Weights) -> Map:
+    picture = thumbnail(rgb, (tokens.shape[1], tokens.shape[0])).to(tokens.device)
     with torch_threads(), torch.no_grad():
-        tokens, picture = _backbone(backbone, device).tokens(rgb, grid), thumbnail(rgb, grid).to(device)
-        return mean_density([readout(tokens, picture) for readout in _readouts(weights, device)])
+        return mean_density([readout(tokens, picture) for readout in _readouts(weights, str(tokens.device))])
 
 
 def mean_density(log_densities: Sequence[Tensor]) -> Map:

@@ -40,15 +40,19 @@ class Policy:
     def where(self, terrain: Terrain, history: History, time_s: float) -> NDArray[np.float64]:
         """The log probability of landing in each cell."""
         cues = targets(terrain, history)
-        fitted = jump_scores(self.weights, departure(terrain, history, time_s), cues, _relu)
+        fitted = jump_scores(self.weights, departure(terrain, history, time_s), cues)
         return _log_softmax(fitted + self.focus * 2 * cues[HALF_LOG_SOFT_PRIORITY] + self.reach * cues[LOG_LENGTH])
 
     def how_long(self, terrain: Terrain, history: History) -> NDArray[np.float64]:
         """The log probability of each bin of `REST_EDGES_S`."""
-        return _log_softmax(self.regularity * rest_scores(self.weights, situation(terrain, history), _relu))
+        return _log_softmax(self.regularity * rest_scores(self.weights, situation(terrain, history)))
 
 
-def jump_scores(weights: Mapping[str, Any], departures: Any, cues: Any, relu: Callable[[Any], Any]) -> Any:
+def _relu(values: Values) -> Values:
+    return np.maximum(values, 0, out=values)
+
+
+def jump_scores(weights: Mapping[str, Any], departures: Any, cues: Any, relu: Callable[[Any], Any] = _relu) -> Any:
     """[..., cell], from departures [..., cue] and the cells' cues [..., cue, cell]."""
     context = relu(_layer(weights, "context", departures[..., None]))
     hidden = weights["first.weight"] @ cues
@@ -58,17 +62,13 @@ def jump_scores(weights: Mapping[str, Any], departures: Any, cues: Any, relu: Ca
     return (_layer(weights, "votes", context).mT @ relu(hidden))[..., 0, :] + 2 * cues[..., HALF_LOG_PRIORITY, :]
 
 
-def rest_scores(weights: Mapping[str, Any], situations: Any, relu: Callable[[Any], Any]) -> Any:
+def rest_scores(weights: Mapping[str, Any], situations: Any, relu: Callable[[Any], Any] = _relu) -> Any:
     """[..., bin], from situations [..., cue]."""
     return _layer(weights, "rest", relu(_layer(weights, "rest_hidden", situations[..., None])))[..., 0]
 
 
 def _layer(weights: Mapping[str, Any], name: str, columns: Any) -> Any:
-    return weights[f"{name}.weight"] @ columns + weights[f"{name}.bias"][:, None]
-
-
-def _relu(values: Values) -> Values:
-    return np.maximum(values, 0, out=values)
+    return weights[f"{name}.weight"] @ columns + weights[f"{name}.bias"][..., None]
 
 
 def _log_softmax(scores: Values) -> NDArray[np.float64]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -37,10 +37,10 @@ class Rests(NamedTuple):
     possible: Tensor
 
 
-class PolicyNetwork(nn.Module):
-    """The weights of `Policy`, and the losses that train them."""
+class JumpNetwork(nn.Module):
+    """The weights of `jump_scores`, and the loss that trains them."""
 
-    def __init__(self, jumps: Jumps, rests: Rests) -> None:
+    def __init__(self, jumps: Jumps) -> None:
         super().__init__()
         self.context = nn.Linear(jumps.departures.shape[1], _CONTEXT)
         self.first = nn.Linear(jumps.targets.shape[2], _FIRST, bias=False)
@@ -48,14 +48,21 @@ class PolicyNetwork(nn.Module):
         self.second = nn.Linear(_FIRST, _SECOND, bias=False)
         self.second_shift = nn.Linear(_CONTEXT, _SECOND)
         self.votes = nn.Linear(_CONTEXT, _SECOND)
-        self.rest_hidden = nn.Linear(rests.situations.shape[1], _SECOND)
-        self.rest = nn.Linear(_SECOND, len(REST_EDGES_S) - 1)
 
     def jump_loss(self, jumps: Jumps) -> Tensor:
         """A softmax over the chosen cell and its rivals, each corrected for its odds of being drawn. This has the
         same optimum as the softmax over all cells (Ma and Collins 2018), at a seventieth of the cost."""
         scores = jump_scores(dict(self.named_parameters()), jumps.departures, jumps.targets.float().mT, torch.relu)
         return -(scores - jumps.log_odds_drawn).log_softmax(1)[:, 0].mean()
+
+
+class PolicyNetwork(JumpNetwork):
+    """With those of `rest_scores`, all the weights of a `Policy`."""
+
+    def __init__(self, jumps: Jumps, rests: Rests) -> None:
+        super().__init__(jumps)
+        self.rest_hidden = nn.Linear(rests.situations.shape[1], _SECOND)
+        self.rest = nn.Linear(_SECOND, len(REST_EDGES_S) - 1)
 
     def rest_loss(self, rests: Rests) -> Tensor:
         scores = rest_scores(dict(self.named_parameters()), rests.situations, torch.relu)
@@ -69,12 +76,16 @@ def jumps_of(terrains: Sequence[Terrain], scanpaths: Sequence[Scanpath], size: S
         for history, (x, y, onset_s, _) in zip(_histories(terrains[0], scanpath[:-1], size), scanpath[1:], strict=True):
             terrain = terrains[phase_at(onset_s)]
             odds = _rival_odds(terrain, history)
-            total = odds.cumsum(dtype=np.float64)
-            rivals = total.searchsorted((np.arange(_RIVALS) + rng.random()) * (total[-1] / _RIVALS))
-            cells = np.concatenate([terrain.grid.cell(terrain.grid.point(x, y, size)[:, None]), rivals])
+            cells = np.concatenate([terrain.grid.cell(terrain.grid.point(x, y, size)[:, None]), rivals(odds, rng)])
             cues = targets(terrain, history, cells).T.astype(np.float16)
             rows.append((departure(terrain, history, onset_s), cues, np.log(odds[cells])))
     return Jumps(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
+
+
+def rivals(odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Cells drawn evenly by these odds."""
+    total = odds.cumsum(dtype=np.float64)
+    return total.searchsorted((np.arange(_RIVALS) + rng.random()) * (total[-1] / _RIVALS))
 
 
 def rests_of(terrains: Sequence[Terrain], scanpaths: Sequence[Scanpath], size: Size) -> Rests:
@@ -107,14 +118,25 @@ def fit_policy(
     network: PolicyNetwork, jumps: Jumps, rests: Rests, epochs: int, rng: np.random.Generator, pace: float
 ) -> Iterator[None]:
     """Trains `network` in place, and yields after each epoch."""
+    return fit_network(network, [(network.jump_loss, jumps), (network.rest_loss, rests)], epochs, rng, pace)
+
+
+def fit_network(
+    network: nn.Module,
+    losses: Sequence[tuple[Callable[[Any], Tensor], Any]],
+    epochs: int,
+    rng: np.random.Generator,
+    pace: float,
+) -> Iterator[None]:
+    """Each loss has a table of its own, whose rows it sees once in an epoch."""
     optimizer = torch.optim.AdamW(network.parameters(), pace * _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
-    batches = -(-len(jumps.departures) // _BATCH)
+    batches = -(-len(losses[0][1][0]) // _BATCH)
     schedule = warm_then_decay(optimizer, epochs * batches)
     for _ in range(epochs):
-        orders = (torch.from_numpy(rng.permutation(len(rows[0]))).tensor_split(batches) for rows in (jumps, rests))
-        for some_jumps, some_rests in zip(*orders, strict=True):
-            loss = network.jump_loss(Jumps(*(column[some_jumps] for column in jumps)))
-            (loss + network.rest_loss(Rests(*(column[some_rests] for column in rests)))).backward()
+        orders = (torch.from_numpy(rng.permutation(len(table[0]))).tensor_split(batches) for _, table in losses)
+        for picks in zip(*orders, strict=True):
+            for (loss, table), rows in zip(losses, picks, strict=True):
+                loss(table._make(column[rows] for column in table)).backward()
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()

@@ -58,4 +58,4 @@ def _read(path: Path, kind: str) -> Weights:
 
 
 def _advice(kind: str) -> str:
-    return f"Set 'weights' to the {kind} that `attnframe train learned_priority` wrote, or leave it out."
+    return f"Set 'weights' to the {kind} that `attnframe train` wrote, or leave it out."
