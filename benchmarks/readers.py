@@ -13,6 +13,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import polars as pl
 from PIL import Image
 from scipy.io import savemat
 
@@ -22,6 +23,7 @@ from benchmarks.measuring import Table, best_of, duration, python
 OBSERVERS, FIXATIONS = 15, 10
 SIZE = (800, 600)
 FRAMES, FRAME_RATE_HZ = 425, 25
+TOBII_MEASURES = ("Gaze point", "Gaze direction", "Eye position", "Pupil position", "Gaze origin")
 
 
 def tables(data: Path) -> Iterator[Table]:
@@ -38,6 +40,64 @@ def tables(data: Path) -> Iterator[Table]:
                 rows.append([label, f"{count:,}", f"{fixations:,}", *times, f"{fresh.peak_mb:.0f} MB"])
     header = ["reader", "stimuli", "fixations", "`load_dataset`", "in a fresh process", "peak memory"]
     yield Table("Reading data sets", header, rows)
+    yield large_export()
+
+
+def large_export(size_bytes: int = 2_000_000_000) -> Table:
+    """A Tobii Pro Lab export, against polars reading all its columns. Each figure is of a fresh process."""
+    with tempfile.TemporaryDirectory() as folder:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as helper:
+            export = helper.submit(_tobii, Path(folder, "study"), size_bytes).result()
+        cache = f"import os, sys; os.environ['ATTNFRAME_CACHE'] = {str(Path(folder, 'cache'))!r}"
+        load = f"{cache}; import attnframe; attnframe.load_dataset(sys.argv[1])"
+        # In batches, which is no slower, and spares the machine 6 GB.
+        parse = "import sys, polars; [0 for _ in polars.scan_csv(sys.argv[1], separator='\\t', decimal_comma=True, infer_schema_length=5000).collect_batches()]"
+        runs = {
+            "polars parses it": python("-c", parse, export),
+            "`load_dataset`": python("-c", load, export.parent),
+            "`load_dataset` again": python("-c", load, export.parent),
+        }
+        title = f"A Tobii export of {export.stat().st_size / 1e9:.1f} GB"
+    parse_s = runs["polars parses it"].seconds
+    rows = [
+        [name, duration(run.seconds), f"{run.seconds / parse_s:.2f}", f"{run.peak_mb:.0f} MB"]
+        for name, run in runs.items()
+    ]
+    return Table(title, ["", "time", "times polars", "peak memory"], rows)
+
+
+def _tobii(root: Path, size_bytes: int) -> Path:
+    """People who see 100 pictures for 5 s each at 300 Hz, with the 58 columns of a usual export."""
+    names, rng = _images(root / "stimuli", 100), np.random.default_rng(0)
+    sample = np.arange(len(names) * 1500)
+    event, is_saccade = sample // 75, sample % 75 < 9
+    points = _points(event[-1] + 1)[event].round().astype(int) + (560, 240)
+    measures = [f"{kind} {eye} {axis}" for kind in TOBII_MEASURES for eye in ("left", "right") for axis in "XYZ"]
+    person = pl.DataFrame(
+        {
+            "Recording timestamp": sample * 3333,
+            "Computer timestamp": sample * 3333 + 987_654_321,
+            **{"Sensor": "Eye Tracker", "Project name": "Pictures", "Export date": "01.02.2024"},
+            **{"Participant name": "", "Group": "control", "Recording name": "", "Recording date": "01.02.2024"},
+            **{"Timeline name": "Timeline1", "Recording Fixation filter name": "Tobii I-VT (Fixation)"},
+            **{"Recording resolution width": 1920, "Recording resolution height": 1080, "Event": None},
+            **{f"Gaze point {axis}": points[:, n] + rng.integers(-9, 9, len(sample)) for n, axis in enumerate("XY")},
+            **{name: rng.uniform(-600, 600, len(sample)).round(3) for name in measures},
+            "Presented Stimulus name": np.array(names)[sample // 1500],
+            "Eye movement type": np.where(is_saccade, "Saccade", "Fixation"),
+            "Gaze event duration": np.where(is_saccade, 30, 220),
+            "Eye movement type index": event + 1,
+            **{f"Fixation point {axis}": points[:, n] for n, axis in enumerate("XY")},
+            **{f"AOI hit [{name}]": event % 2 for name in "abcdef"},
+        }
+    )
+    with (path := root / "Data Export.tsv").open("wb") as file:
+        while (start := file.tell()) < size_bytes:
+            named = person.with_columns(
+                pl.lit(f"P{start}").alias(name) for name in ("Participant name", "Recording name")
+            )
+            named.write_csv(file, include_header=not start, separator="\t", decimal_comma=True, line_terminator="\r\n")
+    return path
 
 
 def _load_warm(arguments: list[str]) -> tuple[int, float]:

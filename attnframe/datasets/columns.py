@@ -31,7 +31,7 @@ def find_columns(sheet: Sheet, form: ExportFormat, table: TableFormat, required:
         if found:
             positions[role] = found[0]
     lacking = [role for role in (*required, "x", "y", *table.headings()) if role not in positions]
-    if lacking and not positions:
+    if lacking and not positions and form is OWN_TABLE:
         raise InputError(
             f"{sheet.path} has no line of headings that names stimulus, observer, x and y, and is no known tracker's "
             f"export. Its likeliest headings are: {', '.join(sheet.headings)[:400]}. {HOW_TO_MAP}"

@@ -83,7 +83,8 @@ def _check_times(cells: Cells) -> None:
         cells.refuse(
             (times > 0) & (times.filter(times > 0).median() < SHORTEST_TYPICAL_S),
             "the fixations follow each other within milliseconds. Check the unit of the times. If the rows are "
-            "samples of the gaze, set `table.rows` to samples in a study's dataset.yaml.",
+            "samples of the gaze, set `table.rows` to samples in a study's dataset.yaml, and if each "
+            "eye has its own, give the column of eyes under `table.columns.eye`.",
         )
     span = (onset + duration).max() - onset.min()
     cells.refuse(

@@ -30,11 +30,13 @@ def with_kind_of_rows(parsed: Parsed, table: TableFormat) -> Parsed:
     labels = [role for role in (*LABELS, "eye") if cells.has(role)] or [pl.lit(0)]
     cells = cells.with_columns(run=pl.struct(labels).rle_id(), group=pl.col("line").min().over(labels))
     rows = parsed.rows
-    if table.rows is None:
-        _refuse_repeats(cells)
+    if table.rows is None and rows == "fixations":
+        is_long = cells.frame.select(pl.len().over("group").median()).item() >= FEWEST_ROWS_TO_JUDGE
+        if is_long and cells.has("duration"):
+            _refuse_repeats(cells)
         if cells.has("time") and (_typical_step_s(cells, "time") or 1) < LONGEST_SAMPLE_S:
             rows = "samples"
-        else:
+        elif is_long:
             _refuse_samples(cells)
     if rows == "fixations" and "time" not in table.headings():
         cells = replace(cells, frame=cells.frame.drop("time", strict=False))
@@ -50,24 +52,20 @@ def _typical_step_s(cells: Cells, role: str) -> float | None:
 
 
 def _refuse_repeats(cells: Cells) -> None:
-    """Raw samples may stand still too, but have no duration that outlasts them."""
-    if cells.has("time") and not cells.has("duration") and not cells.has("fixation_id"):
-        return
-    same = [pl.col(role).diff() == 0 for role in ("run", "x", "y", "duration") if cells.has(role)]
+    """A model may rest on one point too, but then its fixations do not overlap, or it never moves at all."""
+    same = [pl.col(role).diff() == 0 for role in ("run", "x", "y", "duration")]
     repeats = pl.all_horizontal(same) & ((pl.col("x") != 0) | (pl.col("y") != 0))
-    if cells.has("onset", "duration"):
+    repeats &= pl.col("x").drop_nulls().n_unique().over("group") > 1
+    if cells.has("onset"):
         repeats &= pl.col("onset").diff() < pl.col("duration") / 2
     cells.refuse(
-        repeats & (repeats.sum() > pl.max_horizontal(0.6 * pl.col("x").count(), FEWEST_ROWS_TO_JUDGE / 2)),
+        repeats & (repeats.sum() > 0.6 * pl.col("x").count()),
         "most rows repeat the row before, as where a fixation is written on each of its samples. Keep one row for "
         "each fixation or, in a study's dataset.yaml, set `table.rows` to repeated_fixations.",
     )
 
 
 def _refuse_samples(cells: Cells) -> None:
-    length = pl.len().over("group")
-    if cells.frame.select(length.median()).item() < FEWEST_ROWS_TO_JUDGE:
-        return
     if cells.has("onset") and (step_s := _typical_step_s(cells, "onset")):
         # Shorter steps are more likely a wrong unit, which has its own message.
         are_samples = pl.lit(1 / 2500 <= step_s < LONGEST_SAMPLE_S)
@@ -76,7 +74,7 @@ def _refuse_samples(cells: Cells) -> None:
     else:
         step = (pl.col("x").diff() ** 2 + pl.col("y").diff() ** 2).sqrt().over("group")
         spread = (pl.col("x").var() + pl.col("y").var()).sqrt().over("group")
-        are_samples = (step.median() < SAMPLES_STEP_SHARE * spread.median()) & (length.median() >= 50)
+        are_samples = (step.median() < SAMPLES_STEP_SHARE * spread.median()) & (pl.len().over("group").median() >= 50)
     cells.refuse(
         are_samples,
         "the rows follow each other as raw samples of the gaze do, and not as fixations. To have the fixations "

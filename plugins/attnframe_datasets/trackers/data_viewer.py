@@ -10,7 +10,7 @@ FIXATION_REPORT = ExportFormat(
     name="eyelink",
     description="EyeLink Data Viewer's fixation report or sample report",
     columns=_LABELS
-    | {role: f"CURRENT_FIX_{role}" for role in ("x", "y", "duration", "end", "index")}
+    | {role: f"CURRENT_FIX_{role.upper()}" for role in ("x", "y", "duration", "end", "index")}
     | {"onset": "CURRENT_FIX_START", "eye": "EYE_USED"},
     units=dict.fromkeys(("onset", "duration", "end", "time"), "ms"),
     own_headings="(current|next|previous|last|left|right|average|sample|ip)_|trial_(index|label|fixation|start)|data_file",
