@@ -11,6 +11,7 @@ from .dataset import Viewing as Viewing
 from .detection import Detection as Detection
 from .detection import VelocityThresholds as VelocityThresholds
 from .detection import detect_fixations as detect_fixations
+from .file_text import text_blocks as text_blocks
 from .formats import ExportFormat as ExportFormat
 from .loading import load_dataset as load_dataset
 from .reader import DatasetReader as DatasetReader
@@ -19,5 +20,4 @@ from .settings import TableFormat as TableFormat
 from .sheets import Sheet as Sheet
 from .sheets import open_sheet as open_sheet
 from .sheets import plain as plain
-from .sheets import text_blocks as text_blocks
 from .table import read_fixations as read_fixations

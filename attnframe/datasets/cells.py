@@ -76,6 +76,7 @@ def _grouped(mark: str) -> str:
 
 def _proofs(frame: pl.DataFrame, columns: Sequence[str]) -> Mapping[str, int]:
     numbers = pl.concat([frame[name] for name in columns])
+    numbers = numbers.filter(numbers.str.contains_any([".", ","]))
     return {
         mark: int((~numbers.filter(numbers.str.contains(rf"[{mark}]\d")).str.contains(_grouped(mark))).sum())
         for mark in ".,"
@@ -87,7 +88,7 @@ def _decimal_mark(cells: Cells, columns: Sequence[str]) -> str | None:
     for frame in (cells.frame.head(ROWS_THAT_USUALLY_SHOW_THE_MARK), cells.frame):
         if any((proofs := _proofs(frame, columns)).values()):
             return max(proofs, key=proofs.__getitem__)
-    for name in columns:
+    for name in (name for name in columns if cells.frame[name].str.contains_any([".", ","]).any()):
         text = pl.col(name)
         # A program that prints three decimals prints them everywhere, and not on one number among whole ones.
         is_lone_dot = text.str.contains(r"^[1-9]\.\d{3}$") & text.str.contains(r"^[1-9]\d+$").any()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -18,6 +17,9 @@ Values = NDArray[np.float64]
 # Longer than two saccades, so that the median velocity over it is the pursuit's.
 PURSUIT_WINDOW_S = 0.3
 EDGE_SHARE = 0.5
+SHORTEST_PART_S = 0.08
+# A χ² with two degrees of freedom, which noise passes once in 20,000 tries.
+CHANCE_LIMIT = 20
 # Times that are a whole number of samples must not depend on how they were rounded.
 TOLERANCE_S = 1e-6
 
@@ -39,8 +41,8 @@ class VelocityThresholds(Parameters):
     """Fixations are joined if the gaze moves less than this between them, within `max_gap_s`."""
     min_duration_s: NonNegativeFloat = 0.04
     """Shorter fixations are dropped."""
-    pursuit_step_deg: PositiveFloat = 2.0
-    """Smooth pursuit becomes a chain of fixations, each of which covers at most this distance."""
+    drift_deg: PositiveFloat = 1.0
+    """A fixation is cut where its two parts lie further apart. Smooth pursuit so becomes a chain of fixations."""
 
 
 class Detection(VelocityThresholds):
@@ -76,11 +78,15 @@ def detect_fixations(
         min(thresholds.saccade_deg_per_s, thresholds.saccade_step_deg / interval_s),
         thresholds.noise_factor * float(np.median(np.concatenate(speeds or [np.zeros(1)]))),
     )
+    # The median of a squared step between two noisy samples is 4·ln 2 times the variance along one axis.
+    steps = np.diff(seen[:, 1:] / pixels_per_degree, axis=0)
+    noise_deg2 = float(np.median((steps**2).sum(axis=1))) / (4 * np.log(2))
+    shortest = max(round(SHORTEST_PART_S / interval_s), 2)
     fixations = [
         (*points[first:end].mean(axis=0) * pixels_per_degree, times_s[first], (end - first) * interval_s)
         for (times_s, points), speed in zip(traces, speeds, strict=True)
         for start, stop in _rests(points, ~_in_saccade(speed, limit), interval_s, thresholds)
-        for first, end in _pursuit_steps(points, start, stop, interval_s, thresholds)
+        for first, end in _steady_parts(points, start, stop, shortest, thresholds.drift_deg, noise_deg2)
     ]
     return np.array(fixations).reshape(-1, 4)
 
@@ -128,14 +134,24 @@ def _rests(
     return [rest for rest in rests if (rest[1] - rest[0]) * interval_s >= thresholds.min_duration_s - TOLERANCE_S]
 
 
-def _pursuit_steps(
-    points: Values, start: int, stop: int, interval_s: float, thresholds: VelocityThresholds
+def _steady_parts(
+    points: Values, start: int, stop: int, shortest: int, drift_deg: float, noise_deg2: float
 ) -> Iterator[tuple[int, int]]:
-    """A rest in equal parts, so many that the gaze stays near the middle of each."""
-    most = max(int((stop - start) * interval_s / max(2 * thresholds.min_duration_s, interval_s)), 1)
-    outline = np.array([part.mean(axis=0) for part in np.array_split(points[start:stop], most)])
-    if most == 1 or np.hypot(*np.ptp(outline, axis=0)) * most / (most - 1) <= thresholds.pursuit_step_deg:
-        return iter([(start, stop)])
-    travelled = np.hypot(*np.diff(outline, axis=0).T).sum() * most / (most - 1)
-    parts = min(int(np.ceil(travelled / thresholds.pursuit_step_deg)), most)
-    return itertools.pairwise(np.linspace(start, stop, parts + 1).round().astype(int).tolist())
+    """A rest, cut where its two parts differ most for as long as they lie apart.
+
+    That turns smooth pursuit into a chain of fixations, and finds the saccades that noise has hidden.
+    """
+    waiting = [(start, stop)]
+    while waiting:
+        start, stop = waiting.pop()
+        count = stop - start
+        if count >= 2 * shortest:
+            before = np.arange(shortest, count - shortest + 1)
+            weights = before * (count - before) / count
+            sums = np.cumsum(points[start:stop] - points[start:stop].mean(axis=0), axis=0)[before - 1]
+            apart_deg2 = (sums**2).sum(axis=1) / weights**2
+            best = np.argmax(apart_deg2 * weights)
+            if apart_deg2[best] > max(drift_deg**2, CHANCE_LIMIT * noise_deg2 / weights[best]):
+                waiting += [(start + before[best], stop), (start, start + before[best])]
+                continue
+        yield start, stop

@@ -12,10 +12,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from attnframe.datasets.file_text import opened
 from attnframe.datasets.formats import LABELS, OWN_TABLE, ExportFormat, known_headings
 from attnframe.datasets.remarks import Remarks
 from attnframe.datasets.settings import TableFormat
-from attnframe.datasets.sheets import Sheet, open_sheet, opened
+from attnframe.datasets.sheets import Sheet, open_sheet
 from attnframe.registry import Registry
 from attnframe.stimuli.discovery import SUFFIXES as STIMULUS_SUFFIXES
 from attnframe.support.errors import InputError, PluginError, suggest

@@ -4,29 +4,24 @@ from __future__ import annotations
 
 import csv
 import functools
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from attnframe.datasets.file_text import text_blocks, utf8_blocks
 from attnframe.support.errors import InputError
-from attnframe.support.files import text_encoding
 
 DELIMITERS = "\t,;|"
 MAX_TITLE_LINES = 100
-BLOCK_CHARACTERS = 16_000_000
+MAX_TITLE_BYTES = 500_000
 ROWS_IN_A_BATCH = 5000
-NOT_ASCII = bytes(range(128, 256))
-WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Block = Callable[[Mapping[str, int]], pl.DataFrame]
 """Reads the columns at these positions under these names, beside each row's `line` in the file."""
@@ -77,61 +72,9 @@ def tidy(rows: pl.DataFrame, headings: Mapping[str, str]) -> pl.DataFrame:
     return rows.filter(~is_blank & ~pl.all_horizontal(rows[name] == heading for name, heading in headings.items()))
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
-    """The bytes of a file, which may be gzipped."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield file  # type: ignore[misc]
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-
-
-def text_blocks(path: Path) -> Iterator[str]:
-    """The text of a file in pieces of whole lines, each of which ends in `\\n`. A workbook gives its first sheet."""
-    with opened(path) as file:
-        head = file.read(BLOCK_CHARACTERS)
-        if head.startswith(WORKBOOK_SIGNATURES):
-            yield _workbook_as_text(path, head + file.read())
-            return
-        # A cut through a letter would make the text look like another encoding.
-        encoding = text_encoding(head if len(head) < BLOCK_CHARACTERS else head.rstrip(NOT_ASCII))
-        if encoding is None or not head:
-            raise InputError(f"{path} is empty, or is not text. Save the table as CSV in UTF-8.")
-        file.seek(0)
-        stream = io.TextIOWrapper(file, encoding)
-        try:
-            while block := stream.read(BLOCK_CHARACTERS) + stream.readline():
-                # A quoted cell may hold a line's end.
-                if '"' in block and block.count('"') % 2:
-                    block += _until_quote(stream)
-                yield (block if block.endswith("\n") else f"{block}\n").removeprefix("\ufeff")
-        except UnicodeError:
-            raise InputError(f"{path} is not in one encoding throughout. Save it as UTF-8.") from None
-
-
-def _until_quote(stream: IO[str]) -> str:
-    lines = []
-    for line in islice(stream, MAX_TITLE_LINES):
-        lines.append(line)
-        if line.count('"') % 2:
-            break
-    return "".join(lines)
-
-
-def _workbook_as_text(path: Path, content: bytes) -> str:
-    import fastexcel
-
-    try:
-        sheet = fastexcel.read_excel(content).load_sheet(0, header_row=None, skip_rows=0, dtypes="string")
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"{path} is not a workbook that can be read: {str(error).splitlines()[0]}.") from None
-    return pl.DataFrame(sheet).write_csv(include_header=False, separator="\t") or "\n"
-
-
 def open_sheet(path: Path, is_known: Callable[[str], object]) -> Sheet:
     """The table under the line that has most known headings. Titles may stand above it."""
-    top = next(text_blocks(path), "").split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
+    top = next(text_blocks(path, MAX_TITLE_BYTES), "").split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES]
     if not "".join(top).strip():
         raise InputError(f"{path} is empty, or is not text. Save the table as CSV in UTF-8.")
 
@@ -165,8 +108,8 @@ class _Rows:
 
     def blocks(self) -> Iterator[Block]:
         above = self.heading_line
-        for number, text in enumerate(text_blocks(self.path)):
-            content = (text if number else text.split("\n", self.heading_line)[-1]).encode()
+        for number, block in enumerate(utf8_blocks(self.path)):
+            content = block if number else block.split(b"\n", self.heading_line)[-1]
             letters = np.frombuffer(content, np.uint8)
             ends = np.flatnonzero(letters == ord("\n"))
             if len(ends) and self._is_regular(content, letters, ends):
@@ -200,7 +143,9 @@ class _Rows:
 
     def _whole(self, content: bytes, above: int) -> Iterator[tuple[int, list[str]]]:
         # Without `strict`, an open quotation mark swallows rows.
-        rows = csv.reader(io.StringIO(content.decode()), delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        rows = csv.reader(
+            io.StringIO(content.decode(), None), delimiter=self.delimiter, skipinitialspace=True, strict=True
+        )
         try:
             for row in rows:
                 if not "".join(row).strip():

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from attnframe import InputError, load_dataset
-from attnframe.datasets import remembering, sheets
+from attnframe.datasets import file_text, remembering
 from tests.datasets import exports
 from tests.datasets.exports import ON_SCREEN, assert_is_truth, study
 
@@ -175,7 +175,7 @@ def test_an_edf_without_its_library_says_how_to_go_on(tmp_path, monkeypatch):
 @pytest.mark.parametrize("write", [exports.pro_lab, exports.asc, exports.own_samples])
 @pytest.mark.slow
 def test_how_a_file_is_cut_into_blocks_does_not_matter(tmp_path, monkeypatch, write):
-    monkeypatch.setattr(sheets, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(file_text, "BLOCK_BYTES", 5000)
     assert_is_truth(load_dataset(study(tmp_path, write)), **DETECTED)
 
 
