@@ -51,7 +51,8 @@ def large_export(size_bytes: int = 2_000_000_000) -> Table:
         cache = f"import os, sys; os.environ['ATTNFRAME_CACHE'] = {str(Path(folder, 'cache'))!r}"
         load = f"{cache}; import attnframe; attnframe.load_dataset(sys.argv[1])"
         # In batches, which is no slower, and spares the machine 6 GB.
-        parse = "import sys, polars; [0 for _ in polars.scan_csv(sys.argv[1], separator='\\t', decimal_comma=True, infer_schema_length=5000).collect_batches()]"
+        scan = "polars.scan_csv(sys.argv[1], separator='\\t', decimal_comma=True, infer_schema_length=5000)"
+        parse = f"import sys, polars; sum(map(len, {scan}.collect_batches()))"
         runs = {
             "polars parses it": python("-c", parse, export),
             "`load_dataset`": python("-c", load, export.parent),
@@ -71,16 +72,24 @@ def _tobii(root: Path, size_bytes: int) -> Path:
     names, rng = _images(root / "stimuli", 100), np.random.default_rng(0)
     sample = np.arange(len(names) * 1500)
     event, is_saccade = sample // 75, sample % 75 < 9
-    points = _points(event[-1] + 1)[event].round().astype(int) + (560, 240)
+    points = _points(event[-1] + 1)[event].round().astype(int) + np.array([560, 240])
     measures = [f"{kind} {eye} {axis}" for kind in TOBII_MEASURES for eye in ("left", "right") for axis in "XYZ"]
     person = pl.DataFrame(
         {
             "Recording timestamp": sample * 3333,
             "Computer timestamp": sample * 3333 + 987_654_321,
-            **{"Sensor": "Eye Tracker", "Project name": "Pictures", "Export date": "01.02.2024"},
-            **{"Participant name": "", "Group": "control", "Recording name": "", "Recording date": "01.02.2024"},
-            **{"Timeline name": "Timeline1", "Recording Fixation filter name": "Tobii I-VT (Fixation)"},
-            **{"Recording resolution width": 1920, "Recording resolution height": 1080, "Event": None},
+            "Sensor": "Eye Tracker",
+            "Project name": "Pictures",
+            "Export date": "01.02.2024",
+            "Participant name": "",
+            "Group": "control",
+            "Recording name": "",
+            "Recording date": "01.02.2024",
+            "Timeline name": "Timeline1",
+            "Recording Fixation filter name": "Tobii I-VT (Fixation)",
+            "Recording resolution width": 1920,
+            "Recording resolution height": 1080,
+            "Event": None,
             **{f"Gaze point {axis}": points[:, n] + rng.integers(-9, 9, len(sample)) for n, axis in enumerate("XY")},
             **{name: rng.uniform(-600, 600, len(sample)).round(3) for name in measures},
             "Presented Stimulus name": np.array(names)[sample // 1500],

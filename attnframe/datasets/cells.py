@@ -49,7 +49,8 @@ class NumberReader:
         odd = [name for name in texts if _unread(cells, name, plain[name]).frame.height]
         if odd:
             typeset = pl.col(odd).str.normalize("NFKC").str.replace("−", "-", literal=True)
-            cells = cells.with_columns(typeset.str.replace_all(r"(\d)[ '’](\d{3})\b", "$1$2"))
+            is_spaced = typeset.str.contains(r"^[-+]?\d{1,3}([ '’]\d{3})+\b")
+            cells = cells.with_columns(pl.when(is_spaced).then(typeset.str.replace_all("[ '’]", "")).otherwise(typeset))
         self._decimal = self._decimal or (_decimal_mark(cells, texts) if texts else None)
         marked = {name: _numbers(cells, name, self._decimal) for name in (texts if self._decimal == "," else odd)}
         return cells.with_columns(**plain | marked)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -121,7 +122,12 @@ def _filled_onsets(onsets_s: Scanpath, durations_s: Scanpath, viewing_s: float, 
 
 def stated_duration_s(trial: Trial) -> float | None:
     """The trial's own viewing time, if that is among its conditions."""
-    return float(trial.conditions["duration_s"]) if "duration_s" in trial.conditions else None
+    if (written := trial.conditions.get("duration_s")) is None:
+        return None
+    with suppress(ValueError):
+        if 0 < float(written) < math.inf:
+            return float(written)
+    raise InputError(f"A trial of {trial.observer} has the duration_s '{written}', which is no number of seconds.")
 
 
 def longest_trial_s(trials: Sequence[Trial]) -> float:

@@ -20,6 +20,7 @@ AFTER_THE_END = "Rows left out for coming after the stimulus had gone"
 # People's first fixation begins within about a second of the stimulus.
 LATE_START_S = 2.0
 VERY_LATE_START_S = 30.0
+FEWEST_ROWS = 3
 # A tracker writes its own mark of a stimulus within a few samples of the first row that names it.
 MARK_TOLERANCE_S = 0.5
 
@@ -33,6 +34,7 @@ def refuse_running_clock(cells: Cells) -> None:
             pl.col("observer", "line").first(),
             start=pl.col("time").min(),
             end=(pl.col("time") + pl.col("duration").fill_null(0)).max(),
+            rows=pl.len(),
             step=pl.col("time").sort().diff().median(),
         )
         .drop_nulls("start")
@@ -45,7 +47,8 @@ def refuse_running_clock(cells: Cells) -> None:
     is_late = start.median() > (end - start).median().clip(LATE_START_S, VERY_LATE_START_S)
     runs_on = follows.filter(end.shift().over("observer").is_not_null()).mean() > 0.5
     replace(cells, frame=trials).refuse(
-        (runs_on & follows) | (is_late & (start >= start.median())),
+        (((runs_on & follows) | (is_late & (start >= start.median()))) & (pl.col("rows").median() >= FEWEST_ROWS))
+        | ((start.median() > VERY_LATE_START_S) & (start > VERY_LATE_START_S)),
         "most trials begin long after 0, as this one at {start:g} s. Count each onset from when its stimulus appeared "
         "or, in a study's dataset.yaml, set `table.clock` to session, and give that moment under "
         "`table.columns.stimulus_onset` if a column has it. If the times are right, set `table.clock` to stimulus.",

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from attnframe.datasets.cells import Cells, NumberReader
 from attnframe.datasets.formats import OWN_TABLE, ROLES, SECONDS, ExportFormat, places_of
 from attnframe.datasets.settings import TableFormat
 from attnframe.datasets.sheets import Sheet, plain
@@ -95,16 +96,15 @@ def _refuse_misspelt(positions: Mapping[str, int], sheet: Sheet, table: TableFor
             raise no_column(sheet, "observer", advice)
 
 
-def seconds_in_unit(role: str, heading: str, times: pl.Series, form: ExportFormat, table: TableFormat) -> float | None:
+def seconds_in_unit(role: str, heading: str, cells: Cells, form: ExportFormat, table: TableFormat) -> float | None:
     """By dataset.yaml, the heading or the format, in that order. None if none of them tells."""
     unit = getattr(table.units, role) or table.time_unit or _unit_in(heading) or form.units.get(role)
     if not isinstance(unit, tuple):
         return SECONDS[unit] if unit else None
-    steps = times.diff()
-    step = steps.filter(steps > 0).median()
+    steps = pl.col(role).diff()
+    step = NumberReader(table.decimal).read(cells, [role]).frame.select(steps.filter(steps > 0).median()).item() or 0
     shortest_s, longest_s = SAMPLING_INTERVALS_S
-    possible = [SECONDS[each] for each in unit if isinstance(step, float) and step * SECONDS[each] >= shortest_s]
-    return min(possible, default=None) if possible and min(possible) * step <= longest_s * 10 else None  # type: ignore[operator]
+    return next((SECONDS[each] for each in unit if shortest_s <= step * SECONDS[each] <= longest_s), None)
 
 
 def _unit_in(heading: str) -> str | None:

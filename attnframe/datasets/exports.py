@@ -24,6 +24,8 @@ from attnframe.support.phrases import examples
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 OTHER_TABLES = ("trials", "aois")
+# BIDS keeps the same recordings in other forms in the last two.
+NOT_GAZE = ("stimuli", "aois", "sourcedata", "derivatives")
 FIRST_BYTES = 4096
 _LABEL = re.compile(rf"\{{({'|'.join(LABELS)})\}}")
 
@@ -92,10 +94,17 @@ def find_exports(folder: Path, table: TableFormat, formats: Sequence[ExportForma
     if not exports:
         raise InputError(
             f"{folder} has no {table.file or 'fixations.csv, gaze.csv or export of a known tracker'}. A study folder "
-            "holds stimuli/, the gaze, and optionally dataset.yaml, whose `table.file` says where the gaze is. For a "
-            "public data set, give its name with --dataset and its folder with --root."
+            "holds stimuli/, the gaze, and optionally dataset.yaml, whose `table.file` says where the gaze is. "
+            "`attnframe dataset init` helps to write it."
         )
-    return _with_names(_without_twins(exports, table, formats, remarks), folder)
+    exports = _without_twins(exports, table, formats, remarks)
+    kinds = {(each.layouts[0].name, each.layouts[0].rows == "samples"): each.path.name for each in exports}
+    if len(kinds) > 1 and not table.file:
+        raise InputError(
+            f"{folder} holds gaze of several kinds, as in {examples(kinds.values())}, which may be the same "
+            "recordings. In dataset.yaml, say which files to read, as in `table: {file: 'raw/*.asc'}`."
+        )
+    return _with_names(exports, folder)
 
 
 def recognise(path: Path, table: TableFormat, formats: Sequence[ExportFormat]) -> Export:
@@ -120,7 +129,7 @@ def recognise(path: Path, table: TableFormat, formats: Sequence[ExportFormat]) -
 def candidates(folder: Path) -> Iterator[Path]:
     """The files of a study that could hold gaze."""
     for parent, folders, files in os.walk(folder):
-        skipped = ("__MACOSX", *(("stimuli", "aois") if Path(parent) == folder else ()))
+        skipped = ("__MACOSX", *(NOT_GAZE if Path(parent) == folder else ()))
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in skipped)
         paths = (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
         yield from (path for path in paths if stem(path).lower() not in (*OTHER_TABLES, "dataset"))
@@ -193,7 +202,7 @@ def _without_twins(
         # Where two have one layout, as Gazepoint's do, the samples are in the larger.
         best += [(max if table.rows == "samples" else min)(each, key=_size) for each in alike.values()]
     if passed := [each.path.name for each in exports if each not in best]:
-        remarks.say(f"Files that are not read, because they hold the same recording as another: {examples(passed)}.")
+        remarks.say(f"Files that hold the same recording as another, and are not counted again: {examples(passed)}.")
     return best
 
 

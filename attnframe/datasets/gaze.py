@@ -162,8 +162,12 @@ class Gaze:
         steady = {}
         for column in (name for name in frame.columns if name.startswith(FURTHER)):
             name = plain(column) if plain(column) in MEANINGFUL else column.removeprefix(FURTHER)
-            if (frame[column].ne_missing(frame[column].shift()) & is_same_trial).any():
+            changes = frame[column].ne_missing(frame[column].shift()) & is_same_trial
+            if changes.any():
                 self._varying.add(name)
+                if changes.sum() < firsts.height / 4:
+                    line = frame["line"].filter(changes)[0]
+                    self.remarks.say(f"'{name}' is no condition, since it changes within a trial, as in line {line}.")
             else:
                 steady[name] = firsts[column].cast(pl.String).to_list()
         return [
@@ -187,8 +191,10 @@ class Gaze:
 
 def _with_labels(cells: Cells, export: Export, form: ExportFormat) -> Cells:
     """With what the file's path says, where the table itself does not."""
-    unsaid = (role for role in export.labels if not (cells.has(role) and cells.frame[role].ne("").any()))
-    cells = cells.with_columns(**{role: pl.lit(export.labels[role]) for role in unsaid})
+    is_blank = {role: form is not OWN_TABLE and cells.frame[role].eq("").all() for role in filter(cells.has, LABELS)}
+    cells = cells.with_columns(
+        **{role: pl.lit(said) for role, said in export.labels.items() if is_blank.get(role, True)}
+    )
     if not cells.has("observer"):
         raise InputError(
             f"{export.path} names no observer, and files in other folders have its name. In dataset.yaml, show which "

@@ -47,7 +47,7 @@ def _composed(name: str) -> str:
 
 
 def _loose(name: str) -> str:
-    return _composed(name).replace("\\", "/").casefold()
+    return _composed(name).replace("\\", "/").replace("\xa0", " ").casefold()
 
 
 def _tails(name: str) -> Iterator[str]:

@@ -47,8 +47,8 @@ def parse(sheet: Sheet, form: ExportFormat, table: TableFormat, required: Sequen
     parts: list[pl.DataFrame] = []
     for block in sheet.blocks():
         cells = Cells(sheet.path, block(roles | tests | further))
-        if not seconds:
-            seconds = _seconds(cells, headings, form, table)
+        if not seconds and (head := tidy(cells.frame.head(ROWS_THAT_SHOW_THE_RATE), headings)).height:
+            seconds = _seconds(replace(cells, frame=head), headings, form, table)
         if rows == "repeated_fixations":
             cells = _without_repeats(cells, [*roles, *tests])
         cells = _marked(replace(cells, frame=tidy(cells.frame, headings)), form, table)
@@ -68,8 +68,7 @@ def _seconds(cells: Cells, headings: Mapping[str, str], form: ExportFormat, tabl
     """Seconds in one unit of each column of times."""
     seconds: dict[str, float] = {}
     for role in (role for role in TIMES if role in headings):
-        times = cells.frame[role].head(ROWS_THAT_SHOW_THE_RATE).cast(pl.String).str.replace(",", ".")
-        unit_s = seconds_in_unit(role, headings[role], times.cast(pl.Float64, strict=False), form, table)
+        unit_s = seconds_in_unit(role, headings[role], cells, form, table)
         if role == "stimulus_onset":
             unit_s = unit_s or seconds.get("onset") or seconds.get("time")
         if unit_s is None:

@@ -133,8 +133,8 @@ class Placement:
 
     def _no_screen(self) -> InputError:
         return UnknownScreenError(
-            f"{self.path} (format: {self.form.name}) is in screen pixels or fractions, and does not say how large the screen was. In "
-            "dataset.yaml, write `screen: {size_px: [WIDTH, HEIGHT]}`."
+            f"{self.path} (format: {self.form.name}) is in screen pixels or fractions, and does not say how large the "
+            "screen was. In dataset.yaml, write `screen: {size_px: [WIDTH, HEIGHT]}`."
         )
 
 

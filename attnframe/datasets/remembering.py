@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import fields
@@ -47,7 +46,7 @@ def parse_export(export: Export, table: TableFormat, required: Sequence[str]) ->
     key = digest_of(export.path.name, stamp, table.model_dump(), required, _identity(export.layouts))
     stored = Store.cache("exports").remember(key, as_arrays)
     layout, facts = json.loads(stored["facts"].item())
-    return Parsed(Cells(export.path, pl.read_ipc(io.BytesIO(stored.pop("rows")))), **facts), export.layouts[layout]
+    return Parsed(Cells(export.path, pl.read_ipc(stored.pop("rows").tobytes())), **facts), export.layouts[layout]
 
 
 def _identity(layouts: Sequence[ExportFormat]) -> object:

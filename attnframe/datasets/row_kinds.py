@@ -12,6 +12,7 @@ from attnframe.datasets.formats import LABELS
 from attnframe.datasets.parsing import Parsed
 from attnframe.datasets.settings import TableFormat
 from attnframe.datasets.sheets import plain
+from attnframe.support.errors import InputError
 
 # Between a frame at 25 Hz and the briefest typical fixation.
 LONGEST_SAMPLE_S = 0.055
@@ -27,7 +28,7 @@ _EVENT_HEADINGS = ("event", "event_type", "eventtype", "type", "eye_movement_typ
 def with_kind_of_rows(parsed: Parsed, table: TableFormat) -> Parsed:
     """Samples where the times say so, and fixations told from other events. What stays in doubt is refused."""
     cells = parsed.cells
-    labels = [role for role in (*LABELS, "eye") if cells.has(role)] or [pl.lit(0)]
+    labels = [pl.col(role) for role in (*LABELS, "eye") if cells.has(role)] or [pl.lit(0)]
     cells = cells.with_columns(run=pl.struct(labels).rle_id(), group=pl.col("line").min().over(labels))
     rows = parsed.rows
     if table.rows is None and rows == "fixations":
@@ -94,10 +95,9 @@ def _with_events_told_apart(cells: Cells) -> Cells:
         if has_both and (is_named_so or values.str.len_chars().max() > 1):  # type: ignore[operator]
             return cells.with_columns(is_kept=pl.col(name).str.contains(_FIXATION))
         if is_named_so:
-            spelt = heading.replace("{", "{{").replace("}", "}}")
-            cells.refuse(
-                varies,
-                f"the column '{spelt}' may tell fixations from other events. In a study's dataset.yaml, say which "
-                f"rows count, as in `table: {{{{keep: {{{{{spelt}: VALUE}}}}}}}}`, or that all do, with `keep: {{{{}}}}`.",
+            raise InputError(
+                f"{cells.path}: the column '{heading}' may tell fixations from other events. In a study's "
+                f"dataset.yaml, say which rows count, as in `table: {{keep: {{{heading}: VALUE}}}}`, or that all do, "
+                "with `keep: {}`."
             )
     return cells

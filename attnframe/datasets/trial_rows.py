@@ -83,14 +83,15 @@ def _of_one_eye(cells: Cells, table: TableFormat, remarks: Remarks) -> Cells:
         is_other = pl.col("eye").is_in(["left", "right"]) & (pl.col("eye") != table.eye)
         cells.refuse(
             is_other.all().over("observer"),
-            f"observer {{observer}} has no row of the {table.eye} eye. Without `table.eye`, the one that is there is used.",
+            f"observer {{observer}} has no row of the {table.eye} eye. Take `table.eye` out of dataset.yaml.",
         )
     else:
         # Of two eyes, "left" sorts first. One that was never found is passed over.
         is_other = pl.col("eye") != pl.col("eye").filter(pl.col("x").is_not_null()).min().over(trial)
     kept = remarks.without(cells, is_other.fill_null(False), OTHER_EYE)
     if kept.frame.height < cells.frame.height:
-        remarks.say(f"Where both eyes were recorded, the {table.eye or cells.frame['eye'].min()} eye is used.")
+        used = table.eye or str(cells.frame["eye"].min())
+        remarks.say(f"Where both eyes were recorded, the {used} eye is used.")
     return kept
 
 
@@ -99,9 +100,10 @@ def _numbered(cells: Cells, rows: Rows, form: ExportFormat, table: TableFormat) 
     # macOS writes é as two characters and other systems as one, and a table may have been edited on both.
     for role in filter(cells.has, LABELS):
         written = cells.frame[role].unique(maintain_order=True)
-        composed = written.str.normalize("NFC" if role == "stimulus" else "NFKC")
+        composed = written.str.normalize("NFC" if role == "stimulus" else "NFKC").str.replace_all("\xa0", " ")
         if composed.n_unique() < len(written):
-            firsts = pl.select(pl.lit(written).first().over(pl.lit(composed))).to_series()
+            spellings = pl.DataFrame({"written": written, "composed": composed})
+            firsts = spellings.select(pl.col("written").first().over("composed")).to_series()
             cells = cells.with_columns(pl.col(role).replace(written, firsts))
     follows_in_time = form is not OWN_TABLE or (table.clock == "session" and rows != "fixations")
     if not cells.has("trial") and follows_in_time:
@@ -124,21 +126,21 @@ def _one_row_each(cells: Cells, rows: Rows) -> Cells:
     shared = ["fixation_id"] if cells.has("fixation_id") else ["x", "y", "duration"]
     if not cells.has("fixation_id"):
         cells = cells.filter(pl.col("x").is_not_null())
-    position = pl.col("x", "y").mean() if rows == "labelled_samples" else pl.col("x", "y").last()
+    position = pl.col("x", "y").mean() if rows == "labelled_samples" else pl.col("x", "y").drop_nulls().last()
     fixations = (
         cells.frame.sort("scanpath", maintain_order=True)
         .with_columns(fixation=pl.struct("scanpath", *shared).rle_id())
         .group_by("fixation", maintain_order=True)
-        .agg(pl.exclude("x", "y", "duration").first(), position, pl.col("duration").last(), last=pl.col("time").last())
+        .agg(pl.exclude("x", "y", "duration").first(), position, pl.col("duration").max(), last=pl.col("time").last())
     )
     span_s = pl.col("last") - pl.col("time")
     # A fixation that began before the stimulus has only its later rows here, but its whole duration.
     began_earlier = pl.col("scanpath").is_first_distinct() & (pl.col("time") == pl.col("onset")) & (span_s > 0)
     began_earlier &= (pl.col("duration") > span_s + FIXATION_EDGES_S) & (pl.col("time") < FIXATION_EDGES_S)
-    following_s = pl.col("onset").shift(-1).over("scanpath")
-    onset = pl.min_horizontal(pl.col("last") + FIXATION_EDGES_S / 4, following_s) - pl.col("duration")
+    began_earlier &= ~pl.col("scanpath").is_last_distinct()
+    onset = pl.col("last") - pl.col("duration")
     fixations = fixations.with_columns(
-        onset=pl.when(began_earlier & following_s.is_not_null()).then(onset).otherwise("onset"),
+        onset=pl.when(began_earlier).then(onset).otherwise("onset"),
         duration=pl.col("duration").fill_null(span_s),
         index=pl.lit(None, pl.Float64),
     )

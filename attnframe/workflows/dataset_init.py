@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import json
-import os
 import re
 import textwrap
 from collections import Counter
@@ -127,7 +126,7 @@ def _guesses(path: Path) -> dict[str, str]:
 def _pattern(paths: Sequence[Path]) -> str:
     if len(paths) == 1:
         return paths[0].as_posix()
-    ending = os.path.commonprefix([path.suffix[::-1] for path in paths])[::-1]
+    ending = paths[0].suffix * (len({path.suffix for path in paths}) == 1)
     if len({len(path.parts) for path in paths}) > 1:
         return f"**/*{ending}"
     *folders, name = (each[0] if len(set(each)) == 1 else "*" for each in zip(*(p.parts for p in paths), strict=True))
@@ -228,8 +227,12 @@ def _table_lines(table: TableFormat, guesses: dict[str, str], study: Study | Non
         yield _offer(
             "columns: {stimulus: HEADING}", "The column, or EyeLink's trial variable, that names the stimulus.", "  "
         )
+    yield _offer("stimulus: {NAME: FILE}", "If the names in the table are not those of the files.", "  ")
     yield _offer("keep: {HEADING: VALUE}", "To read only these rows, as to leave out practice.", "  ")
     yield _offer("eye: right", "Where both eyes were recorded, the left is otherwise used.", "  ")
+    yield _offer(
+        "onset_delay_s: 0.5", "If the picture appeared this long after time 0, as after a fixation cross.", "  "
+    )
     if study and (messages := study.gaze.remarks.messages):
         yield from (f"  {line}" for line in _comment(f"The trials have the messages {examples(messages, 12)}."))
         yield _offer("onset_message: WORDS", "The one that marks the picture's appearance, if time 0 is wrong.", "  ")

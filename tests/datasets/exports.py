@@ -210,7 +210,8 @@ def smi_statistics(folder, person):
 
 
 def gazepoint(folder, person, names=("fixations", "all_gaze")):
-    header = "MEDIA_ID,MEDIA_NAME,TIME(2024/01/02 10:11:12.131),FPOGX,FPOGY,FPOGS,FPOGD,FPOGID,FPOGV,BPOGX,BPOGY,BPOGV,SACCADE_MAG,"
+    header = "MEDIA_ID,MEDIA_NAME,TIME(2024/01/02 10:11:12.131),FPOGX,FPOGY,FPOGS,FPOGD,FPOGID,FPOGV,"
+    header += "BPOGX,BPOGY,BPOGV,SACCADE_MAG,"
     rows = []
     for number, picture, _, scanpath in trials(person):
         for time, x, y, inside in samples(scanpath):

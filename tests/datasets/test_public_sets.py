@@ -151,3 +151,25 @@ def test_coutrot_finds_fixations_in_the_samples_of_every_condition(tmp_path):
     for scanpath in scanpaths(dataset):
         np.testing.assert_allclose(scanpath[:, :2], [[20, 10], [70, 50]])
         np.testing.assert_allclose(scanpath[:, 2:], [[0, 0.4], [0.4, 0.4]], atol=0.081)
+
+
+@pytest.mark.parametrize("y_up", [False, True])
+def test_torontos_own_maps_settle_the_direction_of_y(tmp_path, y_up):
+    blank(tmp_path / "STIMULI/1.jpg", (100, 80))
+    (tmp_path / "FIXATION_MAPS").mkdir()
+    fixated = np.zeros((80, 100), np.uint8)
+    fixated[20, 10] = 255
+    cv2.imwrite(str(tmp_path / "FIXATION_MAPS/1.png"), fixated)
+    (tmp_path / "SCANPATHS/1").mkdir(parents=True)
+    for observer in range(12):
+        (tmp_path / f"SCANPATHS/1/{observer}").write_text(f"10 {60 if y_up else 20} 0 1")
+    assert {tuple(each[0, :2]) for each in scanpaths(load_dataset("toronto", tmp_path))} == {(10, 20)}
+    shutil.rmtree(tmp_path / "FIXATION_MAPS")
+    with pytest.raises(InputError, match="cannot tell whether y points up"):
+        load_dataset("toronto", tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "direction"), [("siena12", "up"), ("mit1003", "down")])
+def test_without_maps_the_pictures_settle_y_as_it_is_known_to_be(data, name, direction):
+    assert f"By the detail in the pictures, y points {direction}." in load_dataset("toronto", data / name).notes

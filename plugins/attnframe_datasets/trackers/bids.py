@@ -114,7 +114,7 @@ def _from_top_left(
         return x, y
     unit = facts.get("x_coordinate", {}).get("Units", "pixel")
     origin = presentation.get("ScreenOrigin", ["top", "left"])
-    size = presentation.get("ScreenResolution")
+    size = presentation.get("ScreenResolution", [])
     if not unit.lower().startswith(("pix", "px", "a", "n/a")) or (
         origin != ["top", "left"] and (not size or "center" in origin)
     ):

@@ -26,7 +26,7 @@ def read_edf(path: Path, table: TableFormat) -> Sheet:
     with tempfile.TemporaryDirectory() as folder:
         text = Path(folder, "recording.asc")
         script = Path(__file__).with_name("edf_to_text.py")
-        command = [sys.executable, "-P", script, path.absolute(), text, table.rows or "fixations"]
+        command = [sys.executable, "-P", str(script), str(path.absolute()), str(text), table.rows or "fixations"]
         if (done := subprocess.run(command, capture_output=True, text=True, errors="replace")).returncode:
             cause = "".join((done.stderr or done.stdout).strip().splitlines()[-1:]) or "its decoder stopped"
             raise InputError(f"{path} cannot be decoded ({cause}). Copy it from the tracker again, or {OTHER_WAY}.")

@@ -14,7 +14,7 @@ EYES = {1: [0], 2: [1], 3: [0, 1]}
 LOST = 1e7
 
 
-def lines(path: str, with_samples: bool) -> Iterator[bytes]:
+def lines(path: str, with_samples: bool) -> Iterator[str]:
     from eyelinkio.edf import _edf2py as library
 
     error, eyes = ctypes.c_int(), EYES[1]
@@ -25,18 +25,19 @@ def lines(path: str, with_samples: bool) -> Iterator[bytes]:
         item = library.edf_get_float_data(file).contents
         if kind == SAMPLE:
             positions = (f"{_position(item.fs.gx[eye])} {_position(item.fs.gy[eye])} 0" for eye in eyes)
-            yield f"{item.fs.time} {' '.join(positions)}".encode()
+            yield f"{item.fs.time} {' '.join(positions)}"
         elif kind == END_OF_FIXATION:
             times = f"{item.fe.sttime} {item.fe.entime} {item.fe.entime - item.fe.sttime}"
-            yield f"EFIX {'LR'[item.fe.eye]} {times} {_position(item.fe.gavx)} {_position(item.fe.gavy)}".encode()
+            yield f"EFIX {'LR'[item.fe.eye]} {times} {_position(item.fe.gavx)} {_position(item.fe.gavy)}"
         elif kind == MESSAGE:
             message = item.fe.message.contents
             text = ctypes.string_at(ctypes.addressof(message) + library.LSTRING.c.offset, message.len)
-            yield b"MSG %d %s" % (item.fe.sttime, text.partition(b"\0")[0].replace(b"\n", b" ").replace(b"\r", b" "))
+            words = text.partition(b"\0")[0].decode(errors="replace")
+            yield f"MSG {item.fe.sttime} {' '.join(words.splitlines())}"
         elif kind == RECORDING:
             eyes = EYES.get(item.rec.eye, eyes)
             names = " ".join(("LEFT", "RIGHT")[eye] for eye in eyes)
-            yield f"{'START' if item.rec.state else 'END'} {item.rec.time} {names}".encode()
+            yield f"{'START' if item.rec.state else 'END'} {item.rec.time} {names}"
 
 
 def _position(value: float) -> str:
@@ -45,9 +46,9 @@ def _position(value: float) -> str:
 
 def main(source: str, target: str, rows: str) -> None:
     found = list(lines(source, with_samples=False))
-    has_enough = rows != "samples" and any(line.startswith(b"EFIX") for line in found)
-    with open(target, "wb") as text:
-        text.writelines(line + b"\n" for line in (found if has_enough else lines(source, with_samples=True)))
+    has_enough = rows != "samples" and any(line.startswith("EFIX") for line in found)
+    with open(target, "w", encoding="utf-8") as text:
+        text.writelines(line + "\n" for line in (found if has_enough else lines(source, with_samples=True)))
 
 
 if __name__ == "__main__":

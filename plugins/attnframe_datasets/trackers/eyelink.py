@@ -90,7 +90,7 @@ def _fixations(path: Path, lines: pl.DataFrame) -> pl.DataFrame:
 
 def _samples(path: Path, lines: pl.DataFrame, eyes: Sequence[tuple[int, str]]) -> pl.DataFrame:
     """A row for each eye. Indented numbers belong to the calibration."""
-    samples = lines.filter(pl.col("text").str.contains(r"^\d"))
+    samples = lines.filter(pl.col("text").str.contains(r"^\d[\d.,]*\s+[-\d.,]+\s+[-\d.,]"))
     samples = samples.select("line", pl.col("text").str.extract_groups(_SAMPLE)).unnest("text").drop_nulls("time")
     recordings = pl.DataFrame(eyes, {"line": pl.UInt32, "eyes": pl.String}, orient="row")
     samples = samples.join_asof(recordings, on="line").drop_nulls("eyes")

@@ -6,12 +6,13 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from attnframe.datasets import TableFormat
 from attnframe_datasets.trackers.showings import NAMED_PICTURE, Message, Showing, has_words
 
-# In order of trust. Data Viewer takes the last two for a display's onset.
+# In order of trust. After them comes the message that names the picture.
 USUAL_ONSETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -19,15 +20,17 @@ USUAL_ONSETS = [
         "SYNCTIME",
         r"DISPLAY[ _]?ON",
         "!V DRAW_LIST",
-        "!V (IMGLOAD|VFRAME)",
     )
 ]
 # The messages of one change of the display lie closer together than this.
 SAME_MOMENT_MS = 100
 START_OF_RECORDING = "the start of recording"
+NAMING_MESSAGE = "the message that names the picture"
 
 _NUMBER = r"-?\d+(?:\.\d*)?"
 _IMAGE = re.compile(rf"!V IMGLOAD\s+(FILL|CENTER|TOP_LEFT)\s+(.+?)((?:\s+{_NUMBER}){{0,4}})$", re.IGNORECASE)
+# PyGaze and OpenSesame write `var`.
+_VARIABLE = r"(?:!V TRIAL_VAR|var)\s+([^\s=]+)[\s=]*(.*)"
 _FIRST_FRAME = re.compile(rf"!V VFRAME\s+\d+\s+({_NUMBER})\s+({_NUMBER})\s+(.+)")
 
 
@@ -51,7 +54,7 @@ class LoggedTrial:
     def variables(self, labels: Sequence[str]) -> dict[str, str]:
         found: dict[str, str] = {}
         for _, text in self.messages:
-            if named := re.match(r"!V TRIAL_VAR\s+([^\s=]+)[\s=]*(.*)", text):
+            if named := re.match(_VARIABLE, text):
                 found[named[1]] = named[2]
             elif text.startswith("!V TRIAL_VAR_DATA"):
                 found |= zip(labels, text.split()[2:], strict=False)
@@ -65,6 +68,9 @@ class LoggedTrial:
                 found.setdefault(name, Picture(time, name, _place(image[1].upper(), image[3].split(), screen)))
             elif frame := _FIRST_FRAME.match(text):
                 found.setdefault(frame[3], Picture(time, frame[3], _place("TOP_LEFT", [frame[1], frame[2]], screen)))
+        for time, text in () if found else self.messages:
+            if not text.startswith(("!", "var ", "TRIALID")) and (named := NAMED_PICTURE.search(text)):
+                found.setdefault(named[0], Picture(time, named[0], {}))
         return list(found.values())
 
     def showings(
@@ -75,32 +81,43 @@ class LoggedTrial:
         end = min(self.end, self.recording[-1]) if self.recording and len(self.recording) % 2 == 0 else self.end
         pictures = self.pictures(screen)
         times = [max(each.time, start) for each in pictures]
-        in_turn = all(later - earlier > SAME_MOMENT_MS and later < end for earlier, later in zip(times, times[1:]))
-        if len(pictures) > 1 and (not in_turn or table.columns.stimulus or isinstance(table.stimulus, str)):
-            pictures = []
+        in_turn = all(earlier + SAME_MOMENT_MS < later < end for earlier, later in itertools.pairwise(times))
         cells: dict[str, str | float] = {**self.variables(labels)}
-        said = (NAMED_PICTURE.search(text) for _, text in self.messages if not text.startswith("!"))
-        cells |= {"picture in a message": each[0] for each in said if each}
+        if named := cells.get(table.columns.stimulus or ""):
+            # The others may be a background or a fixation cross.
+            pictures = [each for each in pictures if PureWindowsPath(str(named)).stem in each.name][:1]
+        elif not in_turn:
+            pictures = []
         edges = [start, *times[1 : len(pictures)], end]
-        for picture, begins, ends in zip(pictures or [Picture(start, "", {})], edges, edges[1:], strict=False):
+        for picture, begins, ends in zip(
+            pictures or [Picture(start, self.name * bool(NAMED_PICTURE.search(self.name)), {})],
+            edges,
+            edges[1:],
+            strict=False,
+        ):
             first = self.start if begins == start else begins - SAME_MOMENT_MS
             last = ends if ends == end else ends - SAME_MOMENT_MS
-            if (onset := self._onset(table, first, last, begins)) is None:
+            # Some programs name the picture before they record, and some when it has gone.
+            is_marked = begins <= picture.time < (begins + ends) / 2 and picture.name
+            otherwise = Message(picture.time, NAMING_MESSAGE) if is_marked else Message(begins, START_OF_RECORDING)
+            if (onset := self._onset(table, first, last, begins, otherwise)) is None:
                 continue
             marks = (each for each in self.messages if table.end_message and has_words(each, table.end_message))
             gone = min((each.time for each in marks if onset.time < each.time < ends), default=ends)
             place = {f"shown {role}": value for role, value in picture.place.items()}
             yield Showing(self.name, onset.time, gone, picture.name, cells | place, start=begins), onset.text
 
-    def _onset(self, table: TableFormat, first: float, last: float, begins: float) -> Message | None:
+    def _onset(
+        self, table: TableFormat, first: float, last: float, begins: float, otherwise: Message
+    ) -> Message | None:
         inside = [each for each in self.messages if first <= each.time < last]
         if words := table.onset_message:
             return next((Message(each.time, f"'{words}'") for each in inside if has_words(each, words)), None)
         for pattern in USUAL_ONSETS:
             for time, text in inside:
                 if time >= begins - SAME_MOMENT_MS and (found := pattern.match(text)):
-                    return Message(max(time, begins) if text[0] == "!" else time, f"'{found[0]}'")
-        return Message(begins, START_OF_RECORDING)
+                    return Message(time, f"'{found[0]}'")
+        return otherwise
 
 
 def _place(mode: str, numbers: Sequence[str], screen: tuple[int, int] | None) -> dict[str, float]:

@@ -21,7 +21,9 @@ def with_screen(path: Path, table: TableFormat) -> Sheet:
     if not set(_SACCADE_HEADINGS) <= set(headings):
         return sheet
     texts = next(sheet.blocks())({heading: headings.index(heading) for heading in _SACCADE_HEADINGS})
-    numbers = texts.select(pl.col(_SACCADE_HEADINGS).str.replace(",", ".").cast(pl.Float64, strict=False))
+    numbers = texts.select(
+        pl.col(_SACCADE_HEADINGS).str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False)
+    )
     size = _screen_size(numbers.drop_nulls().filter(pl.col("SACCADE_MAG") > 0).to_numpy())
     return replace(sheet, screen={"size_px": size}) if size else sheet
 

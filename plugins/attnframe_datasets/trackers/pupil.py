@@ -33,6 +33,8 @@ def with_events(path: Path, table: TableFormat) -> Sheet:
     time = next(name for name in (*_TIMES, "line") if name in rows.columns)
     durations = [name for name in ("duration_ms", "duration") if name in rows.columns][:1]
     rows = _numbers(path, rows, time, *durations)
+    if not rows[time].count():
+        raise InputError(f"{path} has no row with a time below its headings.")
     end = pl.col(time) + pl.sum_horizontal(0, *durations) * (1e6 if time.endswith("ns") else 1e-3)
     parts = []
     for own in rows.partition_by("recording_id") if "recording_id" in rows.columns else [rows]:

@@ -30,7 +30,7 @@ def read_json(path: Path, table: TableFormat) -> Sheet:
     x, y = rows.select(pl.col("X", "Y").list.first().median()).row(0)
     # The file does not say what its positions refer to, and there are copies in other sizes.
     is_coco = x is not None and max(abs(x - COCO_SCREEN[0] / 2), abs(y - COCO_SCREEN[1] / 2)) < FORCED_WITHIN_PX
-    is_coco &= "task" in rows.columns and "image_width" not in rows.columns
+    is_coco &= bool({"task", "condition", "split"} & set(rows.columns)) and "image_width" not in rows.columns
     return Sheet.of(
         path,
         rows.explode("X", "Y", "T"),

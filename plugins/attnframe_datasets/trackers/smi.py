@@ -38,8 +38,8 @@ def read_text(path: Path, table: TableFormat) -> Sheet:
     for number, line in enumerate((line for block in text_blocks(path) for line in block[:-1].split("\n")), 1):
         cells = [cell.strip() for cell in line.split("\t" if "\t" in line else ";" if ";" in line else ",")]
         if said := re.search(r"# Message:\s*(.*?)[\s,;]*$", line):
-            time = cells[3 if cells[0].startswith("UserEvent") else 0]
-            messages += [Message(float(time), said[1])] if time.isdigit() else []
+            times = re.findall(r"\d+", line[: said.start()])
+            messages += [Message(float(max(times, key=len)), said[1])] if times else []
         elif cells[0].startswith("Fixation ") or cells[1:2] == ["SMP"]:
             rows[cells[0][-1] if cells[0][0] == "F" else "samples"].append([str(number), *cells])
         elif "Location X" in cells or cells[:2] == ["Time", "Type"]:

@@ -101,5 +101,6 @@ LAYOUTS = [
     _with_points(STUDIO, "GazePoint{} (ADCSpx)", rows="samples", lost_when=_LOST_EYES),
     _with_points(STUDIO, "GazePoint{} (MCSpx)", rows="samples", lost_when=_LOST_EYES, frame="picture"),
     _with_points(OLDER_STUDIO, "MappedFixationPoint{}", frame="picture"),
+    _with_points(OLDER_STUDIO, "FixationPoint{}"),
     _with_points(OLDER_STUDIO, "GazePoint{}", rows="samples", lost_when=_LOST_EYES),
 ]
