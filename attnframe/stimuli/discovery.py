@@ -14,7 +14,7 @@ from attnframe.stimuli import images, video
 from attnframe.stimuli.stimulus import Stimulus
 from attnframe.support.errors import UsageError
 from attnframe.support.files import files_below
-from attnframe.support.layout import DEFAULT_PARENT, MANIFEST, written_in
+from attnframe.support.layout import DEFAULT_PARENT, MANIFEST, SHEETS, SWEEP, written_in
 
 Input = str | os.PathLike[str] | Stimulus
 # In a folder, a .ts file is more likely the TypeScript of an experiment than a video.
@@ -45,7 +45,7 @@ def find_stimuli(inputs: Input | Iterable[Input]) -> list[Stimulus]:
         raise UsageError("No stimulus was given.")
     once: dict[object, Stimulus] = {}
     for stimulus in found:
-        once.setdefault((stimulus.path, stimulus.name) if stimulus.path else id(stimulus), stimulus)
+        once.setdefault((stimulus.path, stimulus.label) if stimulus.path else id(stimulus), stimulus)
     return _with_distinct_names(list(once.values()))
 
 
@@ -60,17 +60,18 @@ def names_below_shared_folder(paths: Sequence[PurePath]) -> list[str]:
 def _stimulus_files(folder: Path) -> list[Path]:
     files = list(files_below(folder, lambda name: name.startswith(".") or name in (DEFAULT_PARENT, "__MACOSX")))
     results = set().union(*(written_in(path.parent) for path in files if path.name == MANIFEST))
+    results.update(*(files_below(path.with_name(SHEETS)) for path in files if path.name == SWEEP))
     return [path for path in files if path.suffix.lower() in SUFFIXES and path.name[0] != "." and path not in results]
 
 
 def _with_distinct_names(stimuli: list[Stimulus]) -> list[Stimulus]:
     """Files of one name from different inputs are named by their paths below the folder that they share."""
-    counts = Counter(stimulus.name for stimulus in stimuli)
-    clashing = [stimulus.path for stimulus in stimuli if counts[stimulus.name] > 1 and stimulus.path]
+    counts = Counter(stimulus.label for stimulus in stimuli)
+    clashing = [stimulus.path for stimulus in stimuli if counts[stimulus.label] > 1 and stimulus.path]
     if clashing:
         names = dict(zip(clashing, names_below_shared_folder(clashing), strict=True))
         stimuli = [replace(each, name=names[each.path]) if each.path in names else each for each in stimuli]
-    name, count = Counter(stimulus.name for stimulus in stimuli).most_common(1)[0]
+    name, count = Counter(stimulus.label for stimulus in stimuli).most_common(1)[0]
     if count > 1:
         raise UsageError(f"{count} stimuli are called '{name}'. Rename one, or give the folder that holds them all.")
     return stimuli

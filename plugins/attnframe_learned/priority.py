@@ -26,6 +26,7 @@ class LearnedPriority(FeatureProducer):
     """
 
     name = "learned_priority"
+    reads_conditions = ()
     cached = True
     depends_on_view = False
 
@@ -49,6 +50,9 @@ class LearnedPriority(FeatureProducer):
 
     def fitted_on(self) -> frozenset[str]:
         return self._trained().fitted_on
+
+    def fitted_pictures(self) -> frozenset[str]:
+        return self._trained().fitted_pictures
 
     @classmethod
     def train(cls, training: Training) -> list[str]:

@@ -25,4 +25,4 @@ def test_masses_tile_the_viewing(portrait):
     stages = {"a": {"from_s": 0, "weights": {"details": 1}}, "b": {"from_s": 1, "weights": {"details": 2}}}
     first, second = attnframe.load("wave", overrides={"mass": {"use": "schedule", "stages": stages}}).masses(portrait)
     assert (first[1:], second[1:]) == ((0, 1), (1, 3))
-    np.testing.assert_array_equal(second.mass.array(), 2 * first.mass.array())
+    np.testing.assert_array_equal(second[0].array(), 2 * first[0].array())
