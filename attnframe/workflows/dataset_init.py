@@ -51,7 +51,7 @@ class Draft:
     found: list[str] = field(default_factory=list)
     """What the study's files showed, as sentences."""
     questions: list[str] = field(default_factory=list)
-    """What the user must add before the study can be read."""
+    """What the user must add before the study can be read rightly."""
 
 
 def init_dataset(folder: str | Path, overwrite: bool = False, plugins: Iterable[Any] = ()) -> Draft:
@@ -155,6 +155,11 @@ def _attempt(
         ]
         if conditions := {name: None for trial in trials for name in trial.conditions}:
             draft.found.append(f"Conditions: {examples(conditions, 8)}.")
+        if study.gaze.remarks.messages and any("start of recording" in note for note in draft.found):
+            draft.questions.append(
+                "whether the picture appeared when recording started. If one of the messages "
+                f"{examples(study.gaze.remarks.messages, 12)} marks it, give that under `table.onset_message`."
+            )
         if not needs_screen:
             read_dataset(study, folder)
     except InputError as error:

@@ -6,6 +6,7 @@ import pytest
 
 import attnframe
 from attnframe.datasets import Detection, detect_fixations
+from attnframe.datasets.study import Study
 
 PIXELS_PER_DEGREE = 30
 POINTS = np.array([[100, 100], [400, 130], [420, 380], [360, 380]])
@@ -66,9 +67,11 @@ def test_saccades_agree_with_the_coders_of_real_samples(data, tmp_path, coder):
     (tmp_path / "stimuli").symlink_to(data / "samples/stimuli")
     gaze, events = (pl.read_csv(data / "samples" / name) for name in ("gaze.csv", "events.csv"))
     theirs, ours = [], []
-    for viewing in attnframe.load_dataset(tmp_path).viewings:
-        for trial in viewing.trials:
-            labels = {"stimulus": viewing.stimulus.name, "observer": trial.observer}
+    study = Study.at(tmp_path)
+    # Before cleaning, which leaves out a fixation beside the film. That gap is no detected saccade.
+    for stimulus in study.stimuli(tmp_path):
+        for trial in study.fixations_on(stimulus):
+            labels = {"stimulus": stimulus.name, "observer": trial.observer}
             times_s = gaze.filter(**labels)["time_s"].to_numpy() + 1e-4
             onsets_s, durations_s = trial.scanpath[:, 2:].T
             is_resting = ((times_s[:, None] >= onsets_s) & (times_s[:, None] < onsets_s + durations_s)).any(axis=1)
@@ -80,7 +83,6 @@ def test_saccades_agree_with_the_coders_of_real_samples(data, tmp_path, coder):
                     theirs += [label == "saccade"] * (len(ours) - len(theirs))
     chance = np.mean(ours) * np.mean(theirs) + (1 - np.mean(ours)) * (1 - np.mean(theirs))
     kappa = (np.mean(np.equal(ours, theirs)) - chance) / (1 - chance)
-    print(f"kappa {kappa:.3f}")
     assert kappa >= 0.8
 
 

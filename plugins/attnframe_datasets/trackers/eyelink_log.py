@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,7 @@ from attnframe_datasets.trackers.showings import NAMED_PICTURE, Message, Showing
 USUAL_ONSETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"(stim(ulus)?|image|img|picture|pic|scene|video)[ _]?(on|onset)\b",
+        r"(stim(ulus)?|image|img|picture|pic|scene|video)[ _]?(on|onset|shown|start|displayed)(?![a-z])",
         "SYNCTIME",
         r"DISPLAY[ _]?ON",
         "!V DRAW_LIST",
