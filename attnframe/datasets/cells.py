@@ -33,7 +33,13 @@ class Cells:
         return replace(self, frame=self.frame.with_columns(*columns, **named))
 
     def filter(self, rows: pl.Expr) -> Cells:
-        return replace(self, frame=self.frame.filter(rows))
+        wanted = self.frame.with_columns(wanted=rows)["wanted"].fill_null(False)
+        return self if wanted.all() else replace(self, frame=self.frame.filter(wanted))
+
+    def sorted(self, *columns: str) -> Cells:
+        """Rows that are equal in these keep their order. Millions of samples are not copied if they are in order."""
+        order = self.frame.select(pl.arg_sort_by(columns, maintain_order=True)).to_series()
+        return self if order.is_sorted() else replace(self, frame=self.frame[order])
 
 
 class NumberReader:

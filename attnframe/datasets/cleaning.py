@@ -61,7 +61,7 @@ class Cleaner:
                 f"{self.source}: {counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. "
                 "Coordinates must be pixels of the image file, from its top left corner. If a study's are the "
                 "screen's, describe it under `screen` in dataset.yaml, and if they count from its centre, set "
-                "`table.origin` to center."
+                "`table.origin` to center. If one of two eyes was badly tracked, choose the other with `table.eye`."
             )
         notes = [f"{change}: {count}." for change, count in sorted(counts.items()) if count]
         if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._reach < SUSPECT_REACH:

@@ -29,22 +29,27 @@ def with_stimulus(cells: Cells, known: Sequence[str], table: TableFormat, is_lis
     if cells.has("stimulus") and (table.columns.stimulus or _names_stimuli(cells.frame["stimulus"], known)):
         return cells
 
-    further = [cells.frame[name].cast(pl.String) for name in cells.frame.columns if name.startswith(FURTHER)]
+    further = [cells.frame[name].unique().cast(pl.String) for name in cells.frame.columns if name.startswith(FURTHER)]
     # Numbers fit pictures that are called 1.jpg and 2.jpg by chance, as a trial's number does.
-    worded = [each for each in further if each.unique().str.contains(r"[^\d.,\s-]").any()]
-    fitting = {each.name: each.replace_strict(found, default="") for each in worded if (found := _matches(each, known))}
+    worded = [values for values in further if values.str.contains(r"[^\d.,\s-]").any()]
+    fitting = {
+        values.name: cells.frame[values.name].cast(pl.String).replace_strict(found, default="")
+        for values in worded
+        if (found := _matches(values, known))
+    }
     if fitting:
         name, stimuli = max(fitting.items(), key=lambda item: (item[1] != "").sum())
         if rivals := [other for other, theirs in fitting.items() if ((theirs != "") & (theirs != stimuli)).any()]:
             raise _unnamed(cells, f"both {name[1:]} and {rivals[0][1:]} name stimuli")
         remarks.say(f"The stimulus is named by '{name[1:]}'.")
-        return Cells(cells.path, cells.frame.drop("stimulus", strict=False).rename({name: "stimulus"}))
+        named = cells.frame.with_columns(stimulus=pl.col(name).cast(pl.String).fill_null(""))
+        return Cells(cells.path, named.drop(name))
     if cells.has("stimulus") and (cells.frame["stimulus"] != "").any():
         return cells
     if is_listed:
         return cells.with_columns(stimulus=pl.lit(UNNAMED))
     file_name = rf"(?i)({'|'.join(map(re.escape, SUFFIXES))})$"
-    if len(known) == 1 and not any(each.unique().str.contains(file_name).any() for each in worded):
+    if len(known) == 1 and not any(values.str.contains(file_name).any() for values in worded):
         remarks.say(f"No stimulus is named, so all the gaze is on the only one, {known[0]}.")
         return cells.with_columns(stimulus=pl.lit(known[0]))
     raise _unnamed(cells, f"nothing in it names the stimuli, which are {examples(known)}")

@@ -46,7 +46,9 @@ def parse(sheet: Sheet, form: ExportFormat, table: TableFormat, required: Sequen
     numbers, seconds = NumberReader(table.decimal), dict[str, float]()
     parts: list[pl.DataFrame] = []
     for block in sheet.blocks():
-        cells = Cells(sheet.path, block(roles | tests | further))
+        frame = block(roles | tests | further)
+        words = [name for name in roles if not frame.schema[name].is_numeric() or name not in NUMBERS]
+        cells = Cells(sheet.path, frame.cast(dict.fromkeys(words, pl.String)))
         if not seconds and (head := tidy(cells.frame.head(ROWS_THAT_SHOW_THE_RATE), headings)).height:
             seconds = _seconds(replace(cells, frame=head), headings, form, table)
         if rows == "repeated_fixations":
@@ -56,7 +58,8 @@ def parse(sheet: Sheet, form: ExportFormat, table: TableFormat, required: Sequen
         cells = _with_lost_gaze(cells, form).with_columns(*(pl.col(role) * seconds[role] for role in seconds))
         if parts:
             further = _steady(cells.frame, further)
-        parts.append(cells.frame.drop(*tests, "valid", strict=False))
+        texts = [name for name in further if cells.frame.schema[name] == pl.String]
+        parts.append(cells.frame.drop(*tests, "valid", strict=False).cast(dict.fromkeys(texts, pl.Categorical)))
     frame = pl.concat([part.select(parts[-1].columns) for part in parts], rechunk=False)
     if frame.is_empty():
         raise InputError(f"{sheet.path} has no row below its headings.")

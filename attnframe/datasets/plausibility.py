@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -21,6 +20,7 @@ STRAY_RATIO = 300
 # Trackers let neighbouring fixations overlap a little. Two viewings mixed into one fill the time twice.
 MAX_FILL = 1.4
 FEWEST_TO_JUDGE_THE_FRAME = 30
+ENOUGH_TO_JUDGE_THE_FRAME = 100_000
 FEWEST_LOOKS_TO_JUDGE_THE_FRAME = 3
 
 
@@ -28,7 +28,7 @@ def fixations_in_order(cells: Cells) -> Cells:
     """With the rows of each scanpath together and in sequence. Raises if the times cannot be those of fixations."""
     has_all = {role: pl.col(role).is_not_null().all().over("scanpath") for role in ("index", "onset")}
     position = pl.when(has_all["index"]).then("index").when(has_all["onset"]).then("onset").otherwise("line")
-    cells = replace(cells, frame=cells.frame.with_columns(position=position).sort("scanpath", "position", "line"))
+    cells = cells.with_columns(position=position).sorted("scanpath", "position")
     cells.refuse(
         (pl.col("scanpath").diff() == 0) & (pl.col("position").diff() == 0),
         "observer {observer} already has this fixation of {stimulus}, with the same index or onset. Remove the row "
@@ -47,7 +47,7 @@ def samples_in_order(cells: Cells) -> Cells:
         "the time falls back within the samples of observer {observer} on {stimulus}. Sort them by time or, if they "
         "are from several viewings or both eyes, add a column `trial` or `eye` that tells them apart.",
     )
-    cells = replace(cells, frame=cells.frame.sort("scanpath", "onset", "line")).with_columns(step=step)
+    cells = cells.sorted("scanpath", "onset").with_columns(step=step)
     step, (shortest_s, longest_s) = pl.col("step"), SAMPLING_INTERVALS_S
     typical = step.filter(step > 0).median()
     cells.refuse(
@@ -123,6 +123,7 @@ def frame_doubt(trials: Mapping[str, Sequence[Trial]], sizes: Mapping[str, Size]
     if sum(map(len, each)) < FEWEST_TO_JUDGE_THE_FRAME or looks < FEWEST_LOOKS_TO_JUDGE_THE_FRAME:
         return None
     shares = np.concatenate(each)
+    shares = shares[:: len(shares) // ENOUGH_TO_JUDGE_THE_FRAME + 1]
     low, middle, high = np.quantile(shares, [0.005, 0.5, 0.995], axis=0)
     beyond, before = (shares >= 1).any(axis=1).mean(), (shares < 0).any(axis=1).mean()
     if beyond + before > 0.5:

@@ -16,7 +16,7 @@ from attnframe.support.errors import InputError
 
 # Between a frame at 25 Hz and the briefest typical fixation.
 LONGEST_SAMPLE_S = 0.055
-FEWEST_ROWS_TO_JUDGE = 20
+FEWEST_ROWS_TO_JUDGE, ENOUGH_ROWS_TO_JUDGE = 20, 1_000_000
 # From one fixation to the next, the gaze crosses about half the spread of all of them.
 SAMPLES_STEP_SHARE = 0.1
 
@@ -29,7 +29,7 @@ def with_kind_of_rows(parsed: Parsed, table: TableFormat) -> Parsed:
     """Samples where the times say so, and fixations told from other events. What stays in doubt is refused."""
     cells = parsed.cells
     labels = [pl.col(role) for role in (*LABELS, "eye") if cells.has(role)] or [pl.lit(0)]
-    cells = cells.with_columns(run=pl.struct(labels).rle_id(), group=pl.col("line").min().over(labels))
+    cells = cells.with_columns(group=pl.col("line").min().over(labels).cast(pl.Int64))
     rows = parsed.rows
     if table.rows is None and rows == "fixations":
         is_long = cells.frame.select(pl.len().over("group").median()).item() >= FEWEST_ROWS_TO_JUDGE
@@ -43,18 +43,18 @@ def with_kind_of_rows(parsed: Parsed, table: TableFormat) -> Parsed:
         cells = replace(cells, frame=cells.frame.drop("time", strict=False))
     if rows != "samples" and table.keep is None:
         cells = _with_events_told_apart(cells)
-    return replace(parsed, cells=replace(cells, frame=cells.frame.drop("run", "group")), rows=rows)
+    return replace(parsed, cells=replace(cells, frame=cells.frame.drop("group")), rows=rows)
 
 
 def _typical_step_s(cells: Cells, role: str) -> float | None:
     step = pl.col(role).sort().diff().over("group")
-    median: float | None = cells.frame.select(step.filter(step > 0).median()).item()
+    median: float | None = cells.frame.head(ENOUGH_ROWS_TO_JUDGE).select(step.filter(step > 0).median()).item()
     return median
 
 
 def _refuse_repeats(cells: Cells) -> None:
     """A model may rest on one point too, but then its fixations do not overlap, or it never moves at all."""
-    same = [pl.col(role).diff() == 0 for role in ("run", "x", "y", "duration")]
+    same = [pl.col(role).diff() == 0 for role in ("group", "x", "y", "duration")]
     repeats = pl.all_horizontal(same) & ((pl.col("x") != 0) | (pl.col("y") != 0))
     repeats &= pl.col("x").drop_nulls().n_unique().over("group") > 1
     if cells.has("onset"):
@@ -86,14 +86,14 @@ def _refuse_samples(cells: Cells) -> None:
 
 def _with_events_told_apart(cells: Cells) -> Cells:
     for name in (name for name in cells.frame.columns if name.startswith(FURTHER)):
-        values, heading = cells.frame[name].unique(), name.removeprefix(FURTHER)
+        values, heading = cells.frame[name].unique().cast(pl.String), name.removeprefix(FURTHER)
         is_named_so = plain(heading) in _EVENT_HEADINGS
         has_both = values.str.contains(_FIXATION).any() and values.str.contains(_OTHER_EVENT).any()
         varies = pl.col(name).n_unique().over("group") > 1
         if not (has_both or is_named_so) or not cells.frame.select(varies.any()).item():
             continue
         if has_both and (is_named_so or values.str.len_chars().max() > 1):  # type: ignore[operator]
-            return cells.with_columns(is_kept=pl.col(name).str.contains(_FIXATION))
+            return cells.with_columns(is_kept=pl.col(name).cast(pl.String).str.contains(_FIXATION))
         if is_named_so:
             raise InputError(
                 f"{cells.path}: the column '{heading}' may tell fixations from other events. In a study's "

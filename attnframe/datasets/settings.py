@@ -78,7 +78,7 @@ class TableFormat(Parameters):
     keep: dict[str, Text | list[Text]] | None = None
     """The rows that count, by the value or values that they have under a heading."""
     eye: Literal["left", "right"] | None = None
-    """Unset: the left in each trial that has both."""
+    """Unset: the left, but for trials in which it has less than half as much gaze as the right."""
     lost: list[float] | None = None
     """Gaze is lost where x and y both have one of these values. Unset: 0, unless the origin is the centre."""
     time_unit: TimeUnit | None = None

@@ -86,12 +86,18 @@ def _of_one_eye(cells: Cells, table: TableFormat, remarks: Remarks) -> Cells:
             f"observer {{observer}} has no row of the {table.eye} eye. Take `table.eye` out of dataset.yaml.",
         )
     else:
-        # Of two eyes, "left" sorts first. One that was never found is passed over.
-        is_other = pl.col("eye") != pl.col("eye").filter(pl.col("x").is_not_null()).min().over(trial)
+        # Of two eyes, "left" sorts first. One that was mostly lost is passed over.
+        cells = cells.with_columns(seen=pl.col("x").count().over(*trial, "eye"))
+        is_other = pl.col("eye") != pl.col("eye").filter(2 * pl.col("seen") >= pl.col("seen").max()).min().over(trial)
     kept = remarks.without(cells, is_other.fill_null(False), OTHER_EYE)
     if kept.frame.height < cells.frame.height:
-        used = table.eye or str(cells.frame["eye"].min())
-        remarks.say(f"Where both eyes were recorded, the {used} eye is used.")
+        others = cells.frame.filter(is_other)["eye"].unique().sort()
+        for other in others:
+            used = {"left": "right", "right": "left"}.get(other, "first")
+            where = (
+                "Where both eyes were recorded" if table.eye or used != "right" else "Where the left was mostly lost"
+            )
+            remarks.say(f"{where}, the {used} eye is used.")
     return kept
 
 
@@ -128,8 +134,8 @@ def _one_row_each(cells: Cells, rows: Rows) -> Cells:
         cells = cells.filter(pl.col("x").is_not_null())
     position = pl.col("x", "y").mean() if rows == "labelled_samples" else pl.col("x", "y").drop_nulls().last()
     fixations = (
-        cells.frame.sort("scanpath", maintain_order=True)
-        .with_columns(fixation=pl.struct("scanpath", *shared).rle_id())
+        cells.sorted("scanpath")
+        .frame.with_columns(fixation=pl.struct("scanpath", *shared).rle_id())
         .group_by("fixation", maintain_order=True)
         .agg(pl.exclude("x", "y", "duration").first(), position, pl.col("duration").max(), last=pl.col("time").last())
     )

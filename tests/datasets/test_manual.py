@@ -64,7 +64,7 @@ def test_a_strangers_format_is_recognised(tmp_path):
 def test_the_tutorial_leads_to_a_report(cli, tmp_path):
     folder = exports.study(tmp_path / "my_study", exports.asc)
     for path, name in zip(sorted(folder.glob("raw/*")), ("p01", "p03"), strict=True):
-        path.with_stem(name).write_text(path.read_text().replace("SYNCTIME", "photo_up"))
+        path.with_stem(name).write_text(path.read_text().replace("SYNCTIME", "photo_up").replace("group", "initial"))
         path.unlink()
     init, *others = (shlex.split(block)[1:] for block in blocks("tutorial-study", "sh"))
     assert cli(*init).exit_code == 0

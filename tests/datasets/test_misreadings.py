@@ -175,3 +175,10 @@ def test_gaze_from_copies_of_another_size(data, tmp_path, frame):
 def test_a_model_may_look_at_the_corner(tmp_path):
     table(tmp_path / "model.csv", HEADER.split(","), [("a.png", 1, 0, 0, 0, 200), ("a.png", 1, 90, 90, 300, 200)])
     assert read_fixations(tmp_path / "model.csv")["a.png"][0].scanpath[0].tolist() == [0, 0, 0, 0.2]
+
+
+def test_an_eye_that_was_mostly_lost_is_passed_over(tmp_path):
+    rows = [*((*each, "R") for each in CLEAN), (*CLEAN[0][:2], 5, 5, 0, 900, "L")]
+    dataset = load(tmp_path, f"{HEADER},eye", rows)
+    assert_is_truth(dataset)
+    assert "Where the left was mostly lost, the right eye is used." in dataset.notes

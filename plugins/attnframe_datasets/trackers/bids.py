@@ -49,7 +49,11 @@ def _one_eye(path: Path, table: TableFormat) -> pl.DataFrame:
     showings = _showings(path, table, messages) or [Showing("1", float(times_s[0]))]
     run = "_".join(f"{key}-{label}" for key, label in _entities(path).items() if key not in ("sub", "recording"))
     showings = [replace(each, trial=f"{run}/{each.trial}") for each in showings]
-    return cut_converted(gaze, showings).with_columns(pl.lit(_entities(path).get("sub", "")).alias("recorded observer"))
+    return (
+        cut_converted(gaze, showings)
+        .cast({pl.Enum: pl.Categorical})
+        .with_columns(pl.lit(_entities(path).get("sub", "")).alias("recorded observer"))
+    )
 
 
 def _entities(path: Path) -> dict[str, str]:

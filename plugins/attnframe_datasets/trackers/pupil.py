@@ -40,7 +40,8 @@ def with_events(path: Path, table: TableFormat) -> Sheet:
     for own in rows.partition_by("recording_id") if "recording_id" in rows.columns else [rows]:
         recording = own["recording_id"][0] if "recording_id" in own.columns else None
         showings = _showings(path, recording, table)
-        parts.append(cut(own, pl.col(time), end, showings or [Showing("1", own[time].min())]))  # type: ignore[arg-type]
+        first = own.select(pl.col(time).min()).item() or 0
+        parts.append(cut(own, pl.col(time), end, showings or [Showing("1", first)]).cast({pl.Enum: pl.String}))
     notes = (
         [] if showings else ["Nothing marks when a stimulus appeared, so time 0 is the first row of each recording."]
     )

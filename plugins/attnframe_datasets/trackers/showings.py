@@ -85,6 +85,9 @@ def cut(gaze: pl.DataFrame, start: pl.Expr, end: pl.Expr, showings: Sequence[Sho
         ],
         infer_schema_length=None,
     )
+    # As text, fifty variables on each of a million samples would take most of a gigabyte.
+    texts = labels.select(pl.col(pl.String))
+    labels = labels.with_columns(each.cast(pl.Enum(each.drop_nulls().unique())) for each in texts)
     return gaze[rows["row"]].hstack(labels.drop(gaze.columns, strict=False)[rows["number"]])
 
 
