@@ -12,8 +12,8 @@ import polars as pl
 from attnframe.datasets.areas import Area, Box, Mask, Shape
 from attnframe.datasets.cells import NumberReader
 from attnframe.datasets.conditions import read_named_columns
-from attnframe.datasets.exports import table_named
 from attnframe.datasets.names import match_names
+from attnframe.datasets.study_files import table_named
 from attnframe.stimuli import Stimulus, images
 from attnframe.support.errors import InputError
 from attnframe.support.phrases import examples

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,17 +16,13 @@ from attnframe.datasets.formats import LABELS, OWN_TABLE, ExportFormat, known_he
 from attnframe.datasets.remarks import Remarks
 from attnframe.datasets.settings import TableFormat
 from attnframe.datasets.sheets import Sheet, open_sheet
+from attnframe.datasets.study_files import candidates, matching, stem, table_named
 from attnframe.registry import Registry
 from attnframe.stimuli.discovery import SUFFIXES as STIMULUS_SUFFIXES
 from attnframe.support.errors import InputError, PluginError, suggest
 from attnframe.support.phrases import examples
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
-OTHER_TABLES = ("trials", "aois")
-# BIDS keeps the same recordings in other forms in the last two.
-NOT_GAZE = ("stimuli", "aois", "sourcedata", "derivatives")
 FIRST_BYTES = 4096
-_LABEL = re.compile(rf"\{{({'|'.join(LABELS)})\}}")
 
 
 @dataclass(frozen=True)
@@ -62,25 +57,12 @@ def export_formats(plugins: Iterable[Any] = ()) -> list[ExportFormat]:
     return [OWN_TABLE, *declared]
 
 
-def table_named(folder: Path, name: str) -> Path | None:
-    """`name.csv`, or the same table saved in another way."""
-    present = {path.name.lower(): path for path in sorted(folder.iterdir(), reverse=True)}
-    names = (f"{name}{suffix}{packed}" for suffix in TABLE_SUFFIXES for packed in ("", ".gz"))
-    return next((present[each] for each in names if each in present), None)
-
-
-def stem(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-
-
 def find_exports(folder: Path, table: TableFormat, formats: Sequence[ExportFormat], remarks: Remarks) -> list[Export]:
     """Those that dataset.yaml names, or else the study's own table, or else every tracker's file in the folder."""
     if table.format and table.format not in (names := {each.name for each in formats}):
         raise InputError(f"table.format: there is no format '{table.format}'. {suggest(table.format, names)}")
     if table.file:
-        exports = [
-            replace(recognise(path, table, formats), labels=said) for path, said in _matching(folder, table.file)
-        ]
+        exports = [replace(recognise(path, table, formats), labels=said) for path, said in matching(folder, table.file)]
         companions = {pattern for each in exports for pattern in each.layouts[0].companions}
         exports = [each for each in exports if not any(map(each.path.match, companions))]
     else:
@@ -126,15 +108,6 @@ def recognise(path: Path, table: TableFormat, formats: Sequence[ExportFormat]) -
     return Export(path, [each for each in fitting if each.name == fitting[0].name])
 
 
-def candidates(folder: Path) -> Iterator[Path]:
-    """The files of a study that could hold gaze."""
-    for parent, folders, files in os.walk(folder):
-        skipped = ("__MACOSX", *(NOT_GAZE if Path(parent) == folder else ()))
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in skipped)
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
-        yield from (path for path in paths if stem(path).lower() not in (*OTHER_TABLES, "dataset"))
-
-
 def trackers_files(folder: Path, table: TableFormat, formats: Sequence[ExportFormat], remarks: Remarks) -> list[Export]:
     """A table of our own is not among them: it could be a model's."""
     exports, others = [], []
@@ -153,27 +126,6 @@ def trackers_files(folder: Path, table: TableFormat, formats: Sequence[ExportFor
     ]:
         remarks.say(f"Files that are not read, because they are no known tracker's gaze: {examples(odd)}.")
     return exports
-
-
-def _matching(folder: Path, pattern: str) -> Iterator[tuple[Path, dict[str, str]]]:
-    """Each file with what stands in its path in place of `{observer}` and the like."""
-    if (folder / pattern).is_file():
-        yield folder / pattern, {}
-        return
-    pattern = pattern.replace("\\", "/").removeprefix("./")
-    pieces = re.split(r"(\*\*/|\*|\?|\[[^]]+\]|\{\w+\})", pattern)
-    for found in sorted(glob.glob(_LABEL.sub("*", pattern), root_dir=folder, recursive=True)):
-        path = folder / found
-        is_other = path.parent == folder and stem(path).lower() in OTHER_TABLES
-        if path.is_file() and not is_other and not path.name.startswith("~$"):
-            parts = re.fullmatch("".join(map(_as_regex, pieces)), Path(found).as_posix(), re.IGNORECASE)
-            yield path, dict(zip(_LABEL.findall(pattern), parts.groups() if parts else (), strict=False))
-
-
-def _as_regex(piece: str) -> str:
-    if _LABEL.fullmatch(piece):
-        return "([^/]+?)"
-    return {"**/": "(?:.*/)?", "*": "[^/]*", "?": "."}.get(piece, "." if piece[:1] == "[" else re.escape(piece))
 
 
 def _said_by_name(export: Export) -> dict[str, str]:

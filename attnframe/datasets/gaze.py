@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from attnframe.datasets.cells import MISSING, Cells
 from attnframe.datasets.columns import FURTHER
 from attnframe.datasets.conditions import MEANINGFUL, TrialList
 from attnframe.datasets.dataset import Trial
-from attnframe.datasets.exports import Export, stem
+from attnframe.datasets.exports import Export
 from attnframe.datasets.formats import LABELS, OWN_TABLE, PLACES, ExportFormat
 from attnframe.datasets.names import match_names
 from attnframe.datasets.naming import UNNAMED, with_stimulus
@@ -28,6 +28,7 @@ from attnframe.datasets.remembering import parse_export
 from attnframe.datasets.row_kinds import with_kind_of_rows
 from attnframe.datasets.settings import StudySettings
 from attnframe.datasets.sheets import plain
+from attnframe.datasets.study_files import stem
 from attnframe.datasets.trial_rows import trial_rows
 from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError
@@ -55,6 +56,7 @@ class Gaze:
     strangers: dict[str, None] = field(default_factory=dict)
     """The names that are no stimulus's."""
     _varying: set[str] = field(default_factory=set)
+    """A column that changes within a trial of one file is no condition in the others either."""
     _unframed: dict[str, Size] = field(default_factory=dict)
     _seen: dict[tuple[str, str, str], Trial] = field(default_factory=dict)
 
@@ -87,9 +89,8 @@ class Gaze:
             self.remarks.say(
                 f"Stimuli in {Path(source).name} that are not in the data set: {examples(self.strangers)}."
             )
-        for trial in (trial for found in self.trials.values() for trial in found) if self._varying else ():
-            for name in self._varying & trial.conditions.keys():
-                del trial.conditions[name]  # type: ignore[attr-defined]
+        for found in self.trials.values() if self._varying else ():
+            found[:] = [replace(each, conditions=_without(each.conditions, self._varying)) for each in found]
         return self.trial_list.added_to(self.trials, self.remarks.notes) if self.trial_list else self.trials
 
     def frame_doubt(self) -> str | None:
@@ -112,12 +113,11 @@ class Gaze:
         scanpaths = np.split(rows, firsts["row"][1:].to_list())
         labels = [tuple(map(unguard, each)) for each in firsts.select(LABELS).iter_rows()]
         names = self._files(cells.path, labels)
-        by_place = defaultdict(list)
+        by_place: dict[tuple[Any, ...], list[np.ndarray]] = defaultdict(list)
         places = [role for role in PLACES if cells.has(role)]
-        for name, scanpath, (_, *place) in zip(
-            names, scanpaths, firsts.select("row", *places).iter_rows(), strict=True
-        ):
-            by_place[name, *place].append(scanpath)
+        each_place = firsts.select(places).rows() if places else [()] * len(names)
+        for name, scanpath, where in zip(names, scanpaths, each_place, strict=True):
+            by_place[name, *where].append(scanpath)
         for (name, *place), alike in by_place.items():
             if name and self.stimuli:
                 given = {role: value for role, value in zip(places, place, strict=True) if value is not None}
@@ -142,10 +142,11 @@ class Gaze:
         return [files.get(name) for name in written]
 
     def _place(self, scanpaths: Sequence[np.ndarray], on: Stimulus, by: Placement, place: Mapping[str, float]) -> None:
-        size = None
-        with suppress(InputError, AssertionError):
+        if on.path is None and on.pixels is None:
+            return
+        try:
             size = on.size
-        if size is None:
+        except InputError:
             return  # It is named among the failures, and none of its trials is used.
         if by.form.frame == "either" and not place and not self.settings.screen and not self.settings.table.coordinates:
             self._unframed[on.name] = size
@@ -187,6 +188,10 @@ class Gaze:
                 )
             trial = replace(trial, trial=f"{stem(export.path)}/{trial.trial}")
         known.append(trial)
+
+
+def _without(conditions: Mapping[str, str], names: set[str]) -> dict[str, str]:
+    return {name: level for name, level in conditions.items() if name not in names}
 
 
 def _with_labels(cells: Cells, export: Export, form: ExportFormat) -> Cells:

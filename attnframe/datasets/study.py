@@ -15,7 +15,7 @@ from attnframe.datasets.areas import Area
 from attnframe.datasets.conditions import TrialList
 from attnframe.datasets.dataset import Trial
 from attnframe.datasets.detection import Detection, detect_fixations
-from attnframe.datasets.exports import Export, export_formats, find_exports, stem, table_named
+from attnframe.datasets.exports import Export, export_formats, find_exports
 from attnframe.datasets.formats import OWN_TABLE
 from attnframe.datasets.gaze import Gaze, Trace
 from attnframe.datasets.names import match_names
@@ -23,6 +23,7 @@ from attnframe.datasets.placing import stated_geometry
 from attnframe.datasets.reader import DatasetReader
 from attnframe.datasets.settings import StudySettings
 from attnframe.datasets.splits import TEST, TRAIN
+from attnframe.datasets.study_files import stem, table_named
 from attnframe.stimuli import Stimulus, find_stimuli
 from attnframe.support.errors import InputError
 from attnframe.support.phrases import examples
@@ -67,7 +68,9 @@ class Study(DatasetReader):
         for export in exports:
             # One table for the whole study cannot be named after its observer.
             is_whole = (
-                len(exports) == 1 and export.layouts[0] is OWN_TABLE and stem(export.path) in ("fixations", "gaze")
+                len(exports) == 1
+                and export.layouts[0] is OWN_TABLE
+                and stem(export.path).lower() in ("fixations", "gaze")
             )
             gaze.read(export, required=["observer"] * is_whole)
         recorded = gaze.finish(str(exports[0].path if len(exports) == 1 else folder))

@@ -60,6 +60,7 @@ def test_gazepoints_samples_alone_hold_its_fixations(tmp_path):
         functools.partial(exports.bids, events=False),
     ],
 )
+@pytest.mark.slow
 def test_an_export_with_samples_only_has_its_fixations_detected(tmp_path, write):
     dataset = load_dataset(study(tmp_path, write))
     assert_is_truth(dataset, **DETECTED)
@@ -67,6 +68,7 @@ def test_an_export_with_samples_only_has_its_fixations_detected(tmp_path, write)
 
 
 @pytest.mark.parametrize("write", [exports.asc, exports.pro_lab, exports.gazepoint, exports.smi_raw, exports.bids])
+@pytest.mark.slow
 def test_detection_replaces_the_trackers_fixations_when_asked(tmp_path, write):
     dataset = load_dataset(study(tmp_path, write, detection={"merge_deg": 0.4}))
     assert_is_truth(dataset, **DETECTED)
@@ -79,6 +81,7 @@ def test_detection_needs_samples(tmp_path):
 
 
 @pytest.mark.parametrize("write", [exports.asc, exports.smi_events, exports.bids])
+@pytest.mark.slow
 def test_of_two_eyes_one_is_used_and_named(tmp_path, write):
     assert "Where both eyes were recorded, the left eye is used." in load_dataset(study(tmp_path / "a", write)).notes
     assert_is_truth(load_dataset(study(tmp_path / "b", write, table={"eye": "right"})), shift_px=9)
@@ -179,6 +182,7 @@ def test_how_a_file_is_cut_into_blocks_does_not_matter(tmp_path, monkeypatch, wr
     assert_is_truth(load_dataset(study(tmp_path, write)), **DETECTED)
 
 
+@pytest.mark.slow
 def test_a_large_export_is_parsed_again_only_when_it_changes(tmp_path, monkeypatch):
     parsed, parse = [], remembering.parse
     monkeypatch.setattr(remembering, "LARGE_BYTES", 0)

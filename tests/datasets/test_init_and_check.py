@@ -23,6 +23,7 @@ def use(path, key):
 
 
 @pytest.mark.parametrize("write", [exports.asc, exports.pro_lab, exports.pupil_cloud])
+@pytest.mark.slow
 def test_init_leaves_nothing_to_say_where_the_files_say_it_all(cli, tmp_path, write):
     said, path = initialised(cli, tmp_path, write)
     assert "Still to say" not in said

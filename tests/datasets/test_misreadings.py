@@ -112,6 +112,7 @@ def test_degrees_from_the_centre(tmp_path):
 
 
 @pytest.mark.parametrize("time", ["time_ms", "onset_ms", "stamp"])
+@pytest.mark.slow
 def test_samples_at_60_hz_under_the_name_of_fixations(tmp_path, time):
     header, rows = f"stimulus,observer,{time},x,y", [(*each[:2], *each[3:6]) for each in SAMPLES if each[3] % 16 == 0]
     settings = {}

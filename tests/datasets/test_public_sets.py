@@ -99,6 +99,7 @@ def test_mit1003_and_any_part_of_it(data, tmp_path):
     np.testing.assert_equal(scanpaths(part), [trial.scanpath for trial in viewing.trials])
 
 
+@pytest.mark.slow
 def test_siena12_gaze_lands_on_the_detail_and_not_on_its_mirror_image(data):
     upright = mirrored = 0.0
     for viewing in load_dataset("siena12", data / "siena12").viewings:
