@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import polars as pl
 
 from attnframe.datasets.cells import Cells, NumberReader
 from attnframe.datasets.dataset import Trial
@@ -26,7 +29,8 @@ def read_named_columns(path: Path, names: Sequence[str]) -> Cells:
     headings = [known if (known := plain(each).removesuffix("_px")) in names else each for each in sheet.headings]
     if twice := [each for each in headings if each and headings.count(each) > 1]:
         raise InputError(f"{path} has more than one column '{twice[0]}'. Remove or rename one.")
-    rows = sheet.rows()
+    # macOS writes é as two characters and other systems as one.
+    rows = sheet.rows().with_columns(pl.col(pl.String).str.normalize("NFC"))
     return Cells(
         path, rows.rename({old: new for old, new in zip(sheet.headings, headings, strict=True) if old in rows})
     )
@@ -94,7 +98,11 @@ class TrialList:
         shapes = sorted({tuple(map(bool, key)) for key in rows})
 
         def completed(stimulus: str, trial: Trial) -> Trial:
-            labels = {"stimulus": stimulus, "observer": trial.observer, "trial": trial.trial}
+            labels = {
+                "stimulus": stimulus,
+                "observer": unicodedata.normalize("NFC", trial.observer),
+                "trial": trial.trial,
+            }
             wanted = (
                 tuple(labels[key] * is_given for key, is_given in zip(keys, shape, strict=True)) for shape in shapes
             )

@@ -66,7 +66,7 @@ def _with_one_stimulus(cells: Cells, name: str) -> Cells:
 
 
 def _names_stimuli(column: pl.Series, known: Sequence[str]) -> bool:
-    return bool(match_names([name for name in column.unique() if name], known, "The table"))
+    return any(_matches(pl.Series([name]), known) for name in column.unique())
 
 
 def _matches(column: pl.Series, known: Sequence[str]) -> dict[str, str]:
