@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -60,7 +61,7 @@ class Cleaner:
                 f"{self.source}: {counts[OFF_IMAGE]} of {self._recorded} fixations lie off the image. "
                 "Coordinates must be pixels of the image file, from its top left corner. If a study's are the "
                 "screen's, describe it under `screen` in dataset.yaml, and if they count from its centre, set "
-                "`table.origin` to center."
+                "`table.origin` to center. If one of two eyes was badly tracked, choose the other with `table.eye`."
             )
         notes = [f"{change}: {count}." for change, count in sorted(counts.items()) if count]
         if self._recorded >= FEWEST_TO_JUDGE_COORDINATES and self._reach < SUSPECT_REACH:
@@ -121,7 +122,12 @@ def _filled_onsets(onsets_s: Scanpath, durations_s: Scanpath, viewing_s: float, 
 
 def stated_duration_s(trial: Trial) -> float | None:
     """The trial's own viewing time, if that is among its conditions."""
-    return float(trial.conditions["duration_s"]) if "duration_s" in trial.conditions else None
+    if (written := trial.conditions.get("duration_s")) is None:
+        return None
+    with suppress(ValueError):
+        if 0 < float(written) < math.inf:
+            return float(written)
+    raise InputError(f"A trial of {trial.observer} has the duration_s '{written}', which is no number of seconds.")
 
 
 def longest_trial_s(trials: Sequence[Trial]) -> float:

@@ -33,12 +33,15 @@ def with_events(path: Path, table: TableFormat) -> Sheet:
     time = next(name for name in (*_TIMES, "line") if name in rows.columns)
     durations = [name for name in ("duration_ms", "duration") if name in rows.columns][:1]
     rows = _numbers(path, rows, time, *durations)
+    if not rows[time].count():
+        raise InputError(f"{path} has no row with a time below its headings.")
     end = pl.col(time) + pl.sum_horizontal(0, *durations) * (1e6 if time.endswith("ns") else 1e-3)
     parts = []
     for own in rows.partition_by("recording_id") if "recording_id" in rows.columns else [rows]:
         recording = own["recording_id"][0] if "recording_id" in own.columns else None
         showings = _showings(path, recording, table)
-        parts.append(cut(own, pl.col(time), end, showings or [Showing("1", own[time].min())]))  # type: ignore[arg-type]
+        first = own.select(pl.col(time).min()).item() or 0
+        parts.append(cut(own, pl.col(time), end, showings or [Showing("1", first)]).cast({pl.Enum: pl.String}))
     notes = (
         [] if showings else ["Nothing marks when a stimulus appeared, so time 0 is the first row of each recording."]
     )
