@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,15 @@ def test_the_comparison_tutorial_on_three_images(cli, data, tmp_path, monkeypatc
         (copy / "data/stimuli" / name).symlink_to(source / "data/stimuli" / name)
     run_examples(ROOT / "docs/tutorial-compare.md", cli)
     assert "staged-static" in Path("osie/report.html").read_text(encoding="utf-8")
+
+
+def test_the_tutorial_on_gaze_and_task_on_two_images(cli, data):
+    shutil.copytree(data / "search", "my_study")
+    names = sorted(path.name for path in Path("my_study/stimuli").iterdir())[:2]
+    Path("my_study/dataset.yaml").write_text(f"starts_at_center: true\nsplits: {{validation: {names}}}")
+    for page in ("tutorial-gaze-and-task", "search"):
+        run_examples(ROOT / "docs" / f"{page}.md", cli)
+    assert all(Path(folder, "found.csv").exists() for folder in ("nearby", "bright", "searches"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -21,6 +21,7 @@ def demo(
             help="Presets or spec files, and an image or video of your own. Unset: wave, and a sample photo.",
         ),
     ] = None,
+    target: options.Target = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     plugins: options.Plugins = None,
@@ -45,7 +46,12 @@ def demo(
         # The demo's own folder holds nothing but demos.
         replace = overwrite or out is None
         done = attnframe.run(
-            pipeline, own or sample_photo(), folder / pipeline.name, save="maps,animation", overwrite=replace
+            pipeline,
+            own or sample_photo(),
+            folder / pipeline.name,
+            target=target,
+            save="maps,animation",
+            overwrite=replace,
         )
         exit_on_failures(done.failures, done.tracebacks, 0, f"{done.folder / MANIFEST} lists them")
         typer.echo(f"{pipeline.name}: {headline(done)}")

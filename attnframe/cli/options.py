@@ -27,6 +27,7 @@ PixelsPerDegree = Annotated[
     float | None,
     typer.Option("--pixels-per-degree", metavar="N", help="The viewing geometry. Unset: the long side spans 30°."),
 ]
+Target = Annotated[str | None, typer.Option("--target", metavar="PICTURE|WORDS", help="What the observers search for.")]
 Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="PATH=VALUE", help="Change a key of the spec, as in potential.drag=10. Repeatable."),

@@ -60,6 +60,10 @@ def check(
         list[Path] | None,
         typer.Option("--image", metavar="FILE", help="Check on this image, not on the built-in ones. Repeatable."),
     ] = None,
+    conditions: Annotated[
+        list[str] | None,
+        typer.Option("--condition", metavar="NAME=VALUE", help="A condition of the trial to check under. Repeatable."),
+    ] = None,
 ) -> None:
     """Check each stage of a plugin: shapes, values, unchanged inputs, repeatability, and blank and tiny frames."""
     from pydantic import ValidationError
@@ -79,10 +83,14 @@ def check(
     if unknown := [name for name in parameters if name not in stages]:
         raise UsageError(f"--set: {file} has no stage called '{unknown[0]}'. {suggest(unknown[0], stages)}")
 
+    if malformed := [text for text in conditions or () if "=" not in text]:
+        raise UsageError(f"--condition takes NAME=VALUE, as in cue=left, and not '{malformed[0]}'.")
+    trial = dict(text.split("=", 1) for text in conditions or ())
+
     failed = False
     for name, model in stages.items():
         try:
-            problems = stage_problems(model.model_validate(parameters.get(name, {})), images or ())
+            problems = stage_problems(model.model_validate(parameters.get(name, {})), images or (), trial)
         except ValidationError as error:
             problems = [*describe(error, model, name), f"Give its parameters with --set {name}.KEY=VALUE."]
         typer.echo("\n  ".join([f"{name} ({model.kind}): {'FAILED' if problems else 'ok'}", *problems]))

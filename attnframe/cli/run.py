@@ -34,9 +34,7 @@ def run(
         Path | None,
         typer.Option("--conditions", metavar="TABLE", help="Trials' conditions for the stages, as in trials.csv."),
     ] = None,
-    target: Annotated[
-        str | None, typer.Option("--target", metavar="PICTURE|WORDS", help="What the observers search for.")
-    ] = None,
+    target: options.Target = None,
     settings: options.Set = None,
     sweep: Annotated[
         list[str] | None,

@@ -38,7 +38,7 @@ def blur(values: NDArray[Any], sigma_px: Point) -> NDArray[Any]:
     if min(sigma_px) <= 0:
         return values
     # Four times a side is already flat, and a thin image can ask for thousands.
-    across, down = (min(sigma, 4.0 * side) for sigma, side in zip(sigma_px, values.shape[::-1], strict=True))
+    across, down = (min(sigma, 4.0 * side) for sigma, side in zip(sigma_px, values.shape[1::-1], strict=True))
     return cv2.GaussianBlur(values, (0, 0), sigmaX=across, sigmaY=down, borderType=cv2.BORDER_REFLECT)
 
 

@@ -19,7 +19,7 @@ from attnframe.core.mass import Mass
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.stages import Stage
 from attnframe.core.states import Sample
-from attnframe.core.view import Size, View, default_pixels_per_degree
+from attnframe.core.view import Size, TrialConditions, View, default_pixels_per_degree
 from attnframe.engine.live import Live
 from attnframe.engine.observer import Observer
 from attnframe.engine.scene import Scene
@@ -162,7 +162,7 @@ class Pipeline:
         geometry = float(pixels_per_degree or default_pixels_per_degree(size))
         read = conditions_read(self.spec.stages, conditions)
         check_target(read)
-        view = View(size, retina.size_for(size), geometry, retina.padding_px, conditions=read, **about)
+        view = View(size, retina.size_for(size), geometry, retina.padding_px, conditions=TrialConditions(read), **about)
         return replace(view, start=view.to_retina(*start)) if (start := start_of(read)) else view
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -17,9 +17,9 @@ from attnframe.runs.folder import claimed, conflict, keep_superseded, store_in
 from attnframe.runs.job import Done, Failure, Job
 from attnframe.runs.pipeline import Pipeline, PipelineLike, Target, load, viewed
 from attnframe.runs.result import FixationTable, Result
-from attnframe.spec.keys import declares_files
+from attnframe.spec.keys import conditions_read, declares_files
 from attnframe.stimuli import Stimulus, find_stimuli
-from attnframe.stimuli.conditions import TARGET, as_conditions, check_target
+from attnframe.stimuli.conditions import TARGET, as_conditions, check_target, target_picture
 from attnframe.stimuli.discovery import Input
 from attnframe.support import layout
 from attnframe.support.devices import check_device
@@ -187,7 +187,9 @@ def _plan(
         )
         for each, output_name in zip(stimuli, output_names, strict=True)
     ]
-    declaring = filter(declares_files, pipeline.spec.stages)
+    stages = pipeline.spec.stages
+    named = [path for stage in stages if declares_files(stage) for path in stage.named_paths()]
+    targets = [path for each in stimuli if (path := target_picture(conditions_read(stages, each.conditions)))]
     return manifest.Manifest(
         pipeline=pipeline.name,
         spec=pipeline.to_dict(),
@@ -196,7 +198,7 @@ def _plan(
         versions=library_versions(),
         plugins=pipeline.registry.versions(),
         plugin_files=pipeline.registry.file_digests(),
-        files={str(path): file_digest(path) for stage in declaring for path in stage.named_paths()},
+        files={str(path): file_digest(path) for path in (*named, *targets)},
         inputs=inputs,
         outputs=sorted(outputs),
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from attnframe.engine.stepper import Stepper
 from attnframe.pictures.canvas import encode
 from attnframe.runs.pipeline import Pipeline, load
 from attnframe.stimuli import Stimulus
+from attnframe.stimuli.conditions import TARGET
 from attnframe.stimuli.samples import sample_photo
 from attnframe.support.errors import AttnframeError
 from attnframe.testing import companions
@@ -29,19 +30,23 @@ from attnframe.testing import companions
 Images = Iterable[str | os.PathLike[str]]
 
 
-def check_stage(stage: Stage | type[Stage], images: Images = ()) -> None:
+def check_stage(stage: Stage | type[Stage], images: Images = (), conditions: Mapping[str, Any] | None = None) -> None:
     """Raises an AssertionError that lists the problems of any kind of stage.
 
     Args:
         stage: A stage, or its class if every parameter has a default.
         images: Files to use in place of the built-in photo and blank and tiny frames, for a stage that needs
             files of its own beside each stimulus.
+        conditions: Those of a trial. A stage that names `target` in `reads_conditions` is otherwise given a piece of
+            the built-in photo.
     """
-    if problems := stage_problems(stage, images):
+    if problems := stage_problems(stage, images, conditions):
         raise AssertionError("\n".join([f"The stage '{stage.name}' fails its checks:", *problems]))
 
 
-def stage_problems(stage: Stage | type[Stage], images: Images = ()) -> list[str]:
+def stage_problems(
+    stage: Stage | type[Stage], images: Images = (), conditions: Mapping[str, Any] | None = None
+) -> list[str]:
     try:
         pipeline = _pipeline_around(stage() if isinstance(stage, type) else stage)
     except AttnframeError as error:
@@ -50,7 +55,10 @@ def stage_problems(stage: Stage | type[Stage], images: Images = ()) -> list[str]
     # How a trace is cut into calls must not matter to a detector.
     ticks_at_a_time = (1, 7) if stage.kind == FixationExtractor.kind else (1, 1)
     with tempfile.TemporaryDirectory() as folder:
-        for stimulus in [Stimulus.of(each) for each in images] or list(_awkward_stimuli(Path(folder))):
+        wants_target = TARGET in (stage.reads_conditions or ())
+        conditions = {**({TARGET: _sample_target(Path(folder))} if wants_target else {}), **(conditions or {})}
+        for plain in [Stimulus.of(each) for each in images] or list(_awkward_stimuli(Path(folder))):
+            stimulus = plain.under(conditions)
             try:
                 first, second = (_observe(pipeline, stimulus, ticks) for ticks in ticks_at_a_time)
             except AttnframeError as error:
@@ -65,7 +73,7 @@ def stage_problems(stage: Stage | type[Stage], images: Images = ()) -> list[str]
                     f"On {stimulus.name}, the same input and seed gave two results. Draw random numbers only from the "
                     "rng that start() receives, and keep nothing on the stage or in globals."
                 )
-    return problems
+    return list(dict.fromkeys(problems))
 
 
 def _pipeline_around(stage: Stage) -> Pipeline:
@@ -101,6 +109,11 @@ def _awkward_stimuli(folder: Path) -> Iterator[Stimulus]:
         yield Stimulus.of(path)
 
 
+def _sample_target(folder: Path) -> Path:
+    (path := folder / "target.png").write_bytes(encode(Stimulus.of(sample_photo()).picture()[150:230, 200:280], ".png"))
+    return path
+
+
 def _observe(pipeline: Pipeline, stimulus: Stimulus, ticks: int) -> list[NDArray[Any]]:
     """All that each stage gives on a clip of two frames. It is stepped by so many ticks at a time."""
     view = pipeline.view(stimulus)
@@ -119,6 +132,7 @@ def _observe(pipeline: Pipeline, stimulus: Stimulus, ticks: int) -> list[NDArray
             for tick in range(observer.tick, observer.tick_at(span.end_s), ticks):
                 stepper.advance(span, tick / observer.rate_hz)
             stepper.advance(span, span.end_s)
+            seen += observer.sight.maps.values() if observer.sight else ()
         observer.check_potential()
         _check_patch(pipeline.spec.potential, observer, view)
         seen.append(observer.potential())

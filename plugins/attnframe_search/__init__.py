@@ -6,6 +6,6 @@ from attnframe import hookimpl
 @hookimpl
 def attnframe_stages() -> list[type]:
     from attnframe_search.searcher import Searcher
-    from attnframe_search.target import Target
+    from attnframe_search.target import TargetMatch
 
-    return [Target, Searcher]
+    return [TargetMatch, Searcher]

@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 class Searcher(TargetFeature):
     """The density of the next fixation in a search for the trial's `target`, given the fixations so far.
 
-    Small networks score each of about 3,000 cells: from what `target` finds there, the learned priority, the likeness
-    to the target in meaning, pattern and colour, the jump's length and direction, and the nearness of earlier
-    fixations. Their densities are averaged. With the gaze `sample`, this map is the pipeline's likelihood.
+    Small networks score each of about 3,000 cells: from what `target_match` finds there, the learned priority, the
+    likeness to the target in meaning, pattern and colour, the jump's length and direction, and the nearness of earlier
+    fixations.
+    Their densities are averaged. With the gaze `sample`, this map is the pipeline's likelihood.
     """
 
     name = "search"
@@ -34,7 +35,7 @@ class Searcher(TargetFeature):
 
     weights: Path | None = None
     """A `search.safetensors` from `attnframe train`. Unset: the weights trained on searches for pictures in rooms."""
-    named_pull: float = Bounds(default=1.0, ge=0, le=10)
+    named_pull: float = Bounds(default=2.0, ge=0, le=10)
     """The log of the factor by which a target in words draws the gaze more than a pictured one. It is set by hand."""
 
     def files(self, view: View) -> list[Path]:

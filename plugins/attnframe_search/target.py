@@ -64,14 +64,14 @@ class TargetFeature(FeatureProducer):
         return locating.match_of_likeness(likeness, grid), tokens
 
 
-class Target(TargetFeature):
+class TargetMatch(TargetFeature):
     """Where the trial's `target` is, and more faintly what looks like it.
 
     A picture is found by correlation if it is a piece of the stimulus, and otherwise by DINOv2-small. Words are found
     by OWL-ViT. The networks, 88 and 613 MB, are downloaded from the Hugging Face hub on first use.
     """
 
-    name = "target"
+    name = "target_match"
 
     lookalikes: float = Bounds(default=0.5, ge=0)
     """How high the places that resemble the target stand, where the target stands at 1."""

@@ -90,8 +90,8 @@ def test_the_centre_weight_mixes_two_densities(portrait):
 
 
 @pytest.mark.parametrize("preset", [name for name in presets() if name != "staged-paper"])
-def test_every_preset_on_a_blank_image_stays_on_it_and_out_of_the_corners(preset):
-    points = np.concatenate(attnframe.load(preset).run(BLANK).scanpaths)
+def test_every_preset_on_a_blank_image_stays_on_it_and_out_of_the_corners(preset, portrait):
+    points = np.concatenate(attnframe.load(preset).run(BLANK, target=portrait).scanpaths)
     assert np.isfinite(points).all()
     assert ((points[:, :2] >= 0) & (points[:, :2] <= (79, 59))).all()
     assert (np.abs(points[:, :2].mean(axis=0) - (39.5, 29.5)) < (20, 15)).all()

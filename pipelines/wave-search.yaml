@@ -1,0 +1,14 @@
+# The learned wave, with the target of a search, a picture or words, as one more mass.
+# Its networks are downloaded from the Hugging Face hub on first use. The target's weights were chosen on the training
+# images of `search`, so that it is found about as soon as people find it.
+extends: wave-learned
+duration_s: 4
+features:
+  target: {use: target_match, lookalikes: 0.25, rate_hz: 2}
+mass:
+  stages:
+    early: {weights: {target: 0.27}}
+    middle: {weights: {target: 0.5}}
+    late: {weights: {target: 0.6}}
+fit:
+  features.target.lookalikes: [0, 1]
