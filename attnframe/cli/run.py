@@ -112,7 +112,8 @@ def _mention_superseded(done: Run) -> None:
 def _summarize_sweep(swept: Swept) -> None:
     from attnframe.support.layout import MANIFEST, SHEETS
 
-    failures, tracebacks = {}, {}
+    failures: dict[str, str] = {}
+    tracebacks: dict[str, str] = {}
     for label, done in swept.runs.items():
         typer.echo(f"{label:<{max(map(len, swept.runs))}}  {headline(done)}")
         _mention_superseded(done)

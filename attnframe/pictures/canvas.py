@@ -86,3 +86,8 @@ def encode(picture: NDArray[Any], suffix: str) -> bytes:
     """The bytes of a file. OpenCV's own writing fails without a word, and on some paths."""
     ordered = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
     return cv2.imencode(suffix, ordered, [cv2.IMWRITE_JPEG_QUALITY, 92] if suffix == ".jpg" else [])[1].tobytes()
+
+
+def decode(content: NDArray[np.uint8]) -> Pixels:
+    """The colour picture that `encode` was given."""
+    return cast(Pixels, cv2.cvtColor(cast(Pixels, cv2.imdecode(content, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGB))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -23,6 +24,21 @@ _USUAL_S = 0.25
 _STRIP_PX = 40
 
 
+class Disc(NamedTuple):
+    """A fixation as it is drawn, whether in pixels or as a vector graphic."""
+
+    x: float
+    y: float
+    radius: float
+    owner: int
+    """Its scanpath's place among those that are drawn."""
+    number: int
+
+    @property
+    def colour(self) -> Colour:
+        return COLOURS[self.owner % len(COLOURS)]
+
+
 def draw_scanpaths(rgb: Pixels, scanpaths: Sequence[Scanpath], long_side: int = 640) -> Pixels:
     """A copy of the picture at that size, with a colour for each scanpath. A disc's area is its duration."""
     size = rgb.shape[1], rgb.shape[0]
@@ -34,24 +50,34 @@ def draw_scanpaths(rgb: Pixels, scanpaths: Sequence[Scanpath], long_side: int = 
 def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], first: Sequence[int] = ()) -> None:
     """Draws on a panel that shows a stimulus of `size`. `first` gives each scanpath's first number, if not 1."""
     alone = len(scanpaths) == 1
-    usual_px = max(panel.shape) / (44 if alone else 72)
-    places = [on_panel(path, size, panel) for path in scanpaths]
-    for points, colour in zip(places, itertools.cycle(COLOURS)):
+    for path, colour in zip(scanpaths, itertools.cycle(COLOURS)):
+        points = on_panel(path, size, panel)
         if alone:
             cv2.polylines(panel, [points], False, INK, 4, cv2.LINE_AA)
         cv2.polylines(panel, [points], False, colour, 2 if alone else 1, cv2.LINE_AA)
-
-    marks: list[tuple[int, tuple[int, int], Colour, int]] = []
-    numbering = first or itertools.repeat(1)
-    for path, points, colour, start in zip(scanpaths, places, itertools.cycle(COLOURS), numbering, strict=False):
-        relative = np.sqrt(np.nan_to_num(path[:, 3] / _USUAL_S, nan=1)).clip(0.6, 2.5)
-        radii = np.rint(usual_px * relative).astype(int).tolist()
-        marks += zip(radii, points.tolist(), itertools.repeat(colour), itertools.count(start))
-    # The small ones last, so that none is hidden under a large one.
-    for radius, point, colour, number in sorted(marks, key=lambda mark: -mark[0]):
-        cv2.circle(panel, point, radius, colour, cv2.FILLED)
+    usual_px = usual_radius(max(panel.shape), len(scanpaths))
+    for disc in discs(scanpaths, size, (panel.shape[1], panel.shape[0]), first):
+        point, radius = (round(disc.x), round(disc.y)), round(disc.radius)
+        cv2.circle(panel, point, radius, disc.colour, cv2.FILLED)
         cv2.circle(panel, point, radius, INK, 1, cv2.LINE_AA)
-        write(panel, str(number), point, INK, min(max(usual_px / 26, 0.33), 0.7))
+        write(panel, str(disc.number), point, INK, min(max(usual_px / 26, 0.33), 0.7))
+
+
+def discs(scanpaths: Sequence[Scanpath], size: Size, shown: Size, first: Sequence[int] = ()) -> list[Disc]:
+    """On a stimulus of `size` that is `shown` at another. The small ones come last, so that none is hidden."""
+    usual_px = usual_radius(max(shown), len(scanpaths))
+    found = []
+    for owner, path in enumerate(scanpaths):
+        radii = usual_px * np.sqrt(np.nan_to_num(path[:, 3] / _USUAL_S, nan=1)).clip(0.6, 2.5)
+        rows = np.column_stack([rescale(path[:, :2], size, shown), radii]).tolist()
+        numbered = enumerate(rows, first[owner] if first else 1)
+        found += [Disc(x, y, radius, owner, number) for number, (x, y, radius) in numbered]
+    return sorted(found, key=lambda disc: -round(disc.radius))
+
+
+def usual_radius(long_side: float, scanpaths: int) -> float:
+    """Of a fixation of a quarter of a second, among so many scanpaths."""
+    return long_side / (44 if scanpaths == 1 else 72 if scanpaths <= len(COLOURS) else 130)
 
 
 def mark_points(panel: Pixels, size: Size, points: NDArray[np.float64]) -> None:

@@ -1,4 +1,4 @@
-"""A progress bar on the terminal, for work that turns out to be long."""
+"""Progress of work that turns out to be long: a bar on the terminal, or word to whoever listens."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 # Where there is no terminal to redraw, a line this often.
 _LOG_INTERVAL_S = 30
@@ -68,3 +69,37 @@ def report_video(time_s: float, length_s: Callable[[], float]) -> None:
     """Moves the bar within one item, where the work is done in the process that shows it."""
     if shown := _current.get():
         shown.play(time_s, length_s)
+
+
+Listener = Callable[[str, float | None], None]
+"""Takes what is being done and, if that is known, the share of it that is done."""
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Downloads that begin in this block report to the listener, and not to the terminal."""
+    earlier = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(earlier)
+
+
+def download_bar(name: str) -> Any:
+    """The class of progress bar for a library to download with, or None for its own."""
+    if (listener := _listener.get()) is None:
+        return None
+    from tqdm import tqdm
+
+    class Reported(tqdm):
+        def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: Any = 1) -> None:
+            self.n += n
+            if self.total:
+                listener(f"Downloading {name}, {self.total / 1e6:.0f} MB", min(self.n / self.total, 1.0))
+
+    return Reported

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attnframe.support.errors import AttnframeError
 from attnframe.support.files import cache_dir
+from attnframe.support.progress import download_bar
 
 
 class WeightsError(AttnframeError):
@@ -30,7 +31,7 @@ def hub_file(repository: str, filename: str, *, revision: str | None = None, adv
     if isinstance(cached := try_to_load_from_cache(repository, filename, revision=revision), str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(repository, filename, revision=revision))
+        return Path(hf_hub_download(repository, filename, revision=revision, tqdm_class=download_bar(repository)))
     except Exception as error:  # The client's errors have no common base, and differ between its versions.
         raise _unavailable(f"https://huggingface.co/{repository}", by_hand, error, advice) from error
 
@@ -49,8 +50,11 @@ def url_file(url: str, sha256: str, *, advice: str = "") -> Path:
 
     import pooch
 
+    bar = download_bar(path.name)
+    # A bar without a total cannot say whether it is true.
+    shown = bar(total=1) if bar else True
     try:
-        return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=path.name, path=path.parent, progressbar=True))
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=path.name, path=path.parent, progressbar=shown))
     except (OSError, ValueError) as error:
         raise _unavailable(url, path, error, advice) from error
 
