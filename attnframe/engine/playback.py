@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -27,16 +28,16 @@ class Playback:
         self._span = next(self._spans)
         self._stepper = Stepper(spec, scene.view, seed, [number])
         (self.observer,) = self._stepper.observers
-        self._stepper.advance(self.mass, 0.0)
+        self._stepper.advance(self._span, 0.0)
 
     @property
-    def maps(self) -> dict[str, Map]:
-        return self.scene.maps
+    def maps(self) -> Mapping[str, Map]:
+        return (self.observer.sight or self._span).maps
 
     @property
     def mass(self) -> Mass:
         """Before inhibition."""
-        return self._span.mass
+        return (self.observer.sight or self._span).mass
 
     def advance(self, time_s: float) -> None:
         """Move on to that time, or to the end of the viewing if that comes first."""
@@ -51,5 +52,5 @@ class Playback:
         if inhibition := self.mass.inhibition:
             end_s = min(end_s, (math.floor(self.time_s * _INHIBITION_HZ + 1e-6) + 1) / _INHIBITION_HZ)
             inhibition.advance(self.inhibition, self.observer.xy, end_s - self.time_s)
-        self._stepper.advance(self.mass, end_s)
+        self._stepper.advance(self._span, end_s)
         self.time_s = end_s
