@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from attnframe import __version__
-from attnframe.cli import cache, compare, dataset, demo, fit, plugin, run, specs, train
+from attnframe.cli import cache, compare, dataset, demo, draw, explore, fit, plugin, rerun, run, specs, train
 from attnframe.support.errors import AttnframeError, PluginError, UsageError
 
 
@@ -66,7 +66,10 @@ def _top(
 
 app.command()(demo.demo)
 app.command()(run.run)
+app.command()(explore.explore)
 app.command()(compare.compare)
+app.command()(draw.draw)
+app.command()(rerun.rerun)
 app.command()(fit.fit)
 app.command()(train.train)
 app.command()(specs.validate)

@@ -38,6 +38,9 @@ Save = Annotated[
     list[str] | None,
     typer.Option("--save", metavar="WHAT", help="Also write any of gaze,saliency,maps,animation."),
 ]
+Split = Annotated[
+    str | None, typer.Option("--split", metavar="NAME", help="train, validation or test. Unset: all stimuli.")
+]
 NoPictures = Annotated[bool, typer.Option("--no-pictures", help="Leave out the pictures of scanpaths.")]
 Workers = Annotated[int | None, typer.Option("--workers", metavar="N", help="Processes. Unset: one for each core.")]
 Device = Annotated[str, typer.Option("--device", metavar="D", help="cpu, cuda, cuda:N or mps.")]

@@ -40,7 +40,7 @@ def flow_text(value: Any) -> str:
         return "{" + ", ".join(f"{flow_text(key)}: {flow_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(flow_text, value)) + "]"
-    is_plain = isinstance(value, str) and re.fullmatch(r"\w+", value) and parse_yaml(value, "") == value
+    is_plain = isinstance(value, str) and re.fullmatch(r"\w+", value) and parse_yaml(str(value), "") == value
     return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
 
 

@@ -11,7 +11,15 @@ from attnframe.engine.reuse import BOOKKEEPING
 from attnframe.registry import Registry
 from attnframe.spec.definition import Settings
 from attnframe.workflows.explore.command_line import flow_text
-from attnframe.workflows.explore.schemas import Schema, are_weights, first_value, help_text, names_files, proper_options, schema_of
+from attnframe.workflows.explore.schemas import (
+    Schema,
+    are_weights,
+    first_value,
+    help_text,
+    names_files,
+    proper_options,
+    schema_of,
+)
 
 Keys = tuple[str, ...]
 
@@ -108,7 +116,9 @@ class _Maker:
         if "properties" in schema:
             made.children = [] if made.unset and value is None else self.members(keys, schema, values)
         elif are_weights(schema, weights) and values.keys() <= weights.keys():
-            made.children = [self.control((*keys, name), schema["additionalProperties"], values.get(name, 0)) for name in weights]
+            made.children = [
+                self.control((*keys, name), schema["additionalProperties"], values.get(name, 0)) for name in weights
+            ]
         elif names_files(schema):
             made.kind, made.unset, made.value = "file", None, None if value is None else str(value)
         elif isinstance(entry, dict):

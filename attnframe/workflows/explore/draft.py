@@ -63,9 +63,13 @@ class Draft:
             case "add", "entries" if value in control.options:
                 return self._with_feature(value, registry)
             case "add", "entries" if not control.options and str(value).strip():
-                return self.merged((*keys, _unused(str(value).strip(), [each.label for each in control.children])), control.start)
+                return self.merged(
+                    (*keys, _unused(str(value).strip(), [each.label for each in control.children])), control.start
+                )
             case "remove", "stage" if control.removable:
-                return replace(self, data={**self.data, "mass": _without(keys[-1], self.data["mass"])}).merged(keys, None)
+                return replace(self, data={**self.data, "mass": _without(keys[-1], self.data["mass"])}).merged(
+                    keys, None
+                )
             case "remove", _ if control.removable:
                 return self.merged(keys, None)
         raise UsageError(f"The page cannot {action} {'.'.join(keys)}. Write it in a spec file, and explore that.")

@@ -28,7 +28,7 @@ from attnframe.support.progress import Listener
 
 Value = TypeVar("Value")
 
-PICTURE_PX = 760
+_PICTURE_PX = 600
 _MOST_BYTES = 1_500_000_000
 # What is no array counts as this much.
 _NOMINAL_BYTES = 1_000_000
@@ -58,7 +58,7 @@ class Reel:
 
     def __init__(self, stimulus: Stimulus, memory: Memory, report: Listener) -> None:
         self._memory, self.digest = memory, stimulus.digest
-        self.size = panel_size(stimulus.size, PICTURE_PX)
+        self.size = panel_size(stimulus.size, _PICTURE_PX)
         self.stimulus = stimulus
         self.times_s = memory.remember((self.digest, "times", stimulus.duration_s), partial(self._read, report))
         if stimulus.is_video:
@@ -112,7 +112,9 @@ class Scenes:
     def __init__(self, spec: Spec, view: View, digest: str, memory: Memory) -> None:
         self.spec, self.view, self.memory = spec, view, memory
         # The maps of a feature that declares no files serve this simulation alone.
-        self.keys = {id(each): map_key(each, view, digest) or secrets.token_hex() for each in spec.weighed_features.values()}
+        self.keys = {
+            id(each): map_key(each, view, digest) or secrets.token_hex() for each in spec.weighed_features.values()
+        }
 
     def new(self, before_computing: Callable[[FeatureProducer], None] = lambda feature: None) -> Scene:
         return _RememberingScene(self, before_computing)

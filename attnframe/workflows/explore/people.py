@@ -1,0 +1,41 @@
+"""People's gaze on the stimulus that is shown, and how far a model is from it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from attnframe.datasets import Viewing
+from attnframe.evaluation.pairwise import PairScorer
+from attnframe.evaluation.protocols import PROTOCOLS
+from attnframe.evaluation.roster import Roster
+from attnframe.evaluation.truth import GroundTruth, Window
+from attnframe.metrics.builtin import ScanMatch, ScanMatchDistance
+from attnframe.pictures.scanpaths import COLOURS
+from attnframe.runs.result import Result
+from attnframe.workflows.explore.memory import Reel
+from attnframe.workflows.explore.showing import as_url, mark_so_far
+
+
+@dataclass(frozen=True)
+class People:
+    viewing: Viewing
+    starts_at_center: bool
+    reel: Reel
+
+    def moment(self, time_s: float, observer: int, together: bool) -> dict[str, Any]:
+        trials = self.viewing.trials
+        chosen = observer % len(trials)
+        owners = range(min(len(trials), len(COLOURS))) if together else range(chosen, chosen + 1)
+        picture = self.reel.picture(time_s)
+        mark_so_far(picture, self.reel, [trial.scanpath for trial in trials], owners, time_s)
+        return {"image": as_url(picture), "observer": None if together else trials[chosen].observer}
+
+    def scores(self, result: Result) -> dict[str, float | None]:
+        """As `compare` gives them for this stimulus under the standard protocol."""
+        truth = GroundTruth.of(self.viewing, PROTOCOLS["standard"], self.starts_at_center, result.duration_s)
+        row = truth.prepare(result.scanpaths)
+        scorer = PairScorer(truth, Window(0, truth.duration_s), truth.humans)
+        tallies = scorer.score(row, Roster(truth.humans, row), [ScanMatchDistance(), ScanMatch()])
+        return {name: tally.value if math.isfinite(tally.value) else None for name, tally in tallies.items()}
