@@ -16,6 +16,7 @@ from attnframe.metrics.pairs import DURATION, ONSET
 from attnframe.runs.manifest import Manifest
 from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError
+from attnframe.support.layout import FIXATIONS
 
 _WHOLE_VIEWING_SHARE = 0.8
 
@@ -32,7 +33,7 @@ class ExternalTable:
     def read(cls, path: Path, stimuli: Sequence[Stimulus]) -> ExternalTable:
         """Under the same checks as a table of human fixations."""
         table, cleaner = cls(), Cleaner(str(path))
-        start_s = _start_within_s(path)
+        run = Manifest.read(path.parent) if path.name == FIXATIONS else None
         recorded = read_fixations(path, stimuli, table.notes)
         for stimulus in stimuli:
             trials = recorded.get(stimulus.name, [])
@@ -40,7 +41,7 @@ class ExternalTable:
             if stimulus.is_video and any(np.isnan(trial.scanpath[:, ONSET]).any() for trial in trials):
                 raise InputError(f"{path}: gaze on the video {stimulus.name} needs every fixation's onset.")
             if trials := cleaner.clean(trials, stimulus.size, stimulus.duration_s or math.inf):
-                table.predictions[stimulus.name] = _as_prediction(path, trials, start_s if has_onsets else None)
+                table.predictions[stimulus.name] = _as_prediction(trials, has_onsets, path, run)
                 table.onsets_filled |= any(trial.onsets_filled for trial in trials)
         table.notes += cleaner.finish()
         end_s = max((np.nansum(each[-1, ONSET:]) for each in table._scanpaths()), default=0)
@@ -60,14 +61,13 @@ class ExternalTable:
         return [scanpath for each in self.predictions.values() for scanpath in each.scanpaths]
 
 
-def _as_prediction(path: Path, trials: Sequence[Trial], start_s: float | None) -> Prediction:
-    """Its observers may be people, so they count as a sample too. They are never taken for the study's own."""
+def _as_prediction(trials: Sequence[Trial], has_onsets: bool, path: Path, run: Manifest | None) -> Prediction:
+    """`run` is the record beside a table that `attnframe run` wrote, which tells its clock.
+
+    The observers of any other table may be people, so they count as a sample. They are not the study's own.
+    """
     people = [trial.observer for trial in trials]
-    return Prediction([trial.scanpath for trial in trials], people, start_s, [f"{path}\n{each}" for each in people])
-
-
-def _start_within_s(path: Path) -> float:
-    """The table of a run lies beside the record of its clock."""
-    manifest = Manifest.read(path.parent)
-    rate_hz = manifest and manifest.spec.get("rate_hz")
-    return start_within_s(rate_hz) if isinstance(rate_hz, int | float) and rate_hz >= 1 else START_WITHIN_S
+    rate_hz = run and run.spec.get("rate_hz")
+    start_s = start_within_s(rate_hz) if isinstance(rate_hz, int | float) and rate_hz >= 1 else START_WITHIN_S
+    identities = None if run else [f"{path}\n{each}" for each in people]
+    return Prediction([trial.scanpath for trial in trials], people, start_s if has_onsets else None, identities)

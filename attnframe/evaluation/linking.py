@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from attnframe.core.maps import Map
 from attnframe.engine.observer import Observer
 from attnframe.evaluation.prediction import Densities
 from attnframe.evaluation.truth import GroundTruth, cut_to
@@ -42,18 +43,25 @@ class Link:
 def fit_links(
     pipeline: Pipeline | None, truths: Sequence[GroundTruth], executor: Executor, device: str = "cpu"
 ) -> dict[str, Link]:
-    """By stimulus, cross-validated. Every pipeline gets the same folds and the same sample. A lone stimulus has none."""
+    """By stimulus, cross-validated. All pipelines get the same folds and sample. A lone stimulus has none."""
     shuffled = sorted(truths, key=lambda truth: digest_of("link", truth.stimulus.name))
     sample = shuffled[:MOST_STIMULI]
     trials = math.ceil(MOST_TRIALS / len(sample))
     excerpts = [_excerpt(truth, place * trials, trials) for place, truth in enumerate(sample)]
     choices = list(executor.map(functools.partial(_choices, pipeline, device), excerpts, "linking", lambda _: []))
-    links = {}
-    for fold in range(min(LINK_FOLDS, len(shuffled))):
+    # One piece of work, as a worker's arithmetic keeps to its own core and this process's does not.
+    (weights,) = executor.map(_fit_folds, [choices])
+    folds = ((truth.stimulus.name, weights.get(place % LINK_FOLDS)) for place, truth in enumerate(shuffled))
+    return {name: Link(pipeline, found, device) for name, found in folds if found is not None}
+
+
+def _fit_folds(choices: list[list[Choice]]) -> dict[int, LinkWeights]:
+    """For each fold, the weights that suit the stimuli of the others."""
+    weights: dict[int, LinkWeights] = {}
+    for fold in range(min(LINK_FOLDS, len(choices))):
         if others := [choice for place, each in enumerate(choices) if place % LINK_FOLDS != fold for choice in each]:
-            names = (truth.stimulus.name for truth in shuffled[fold::LINK_FOLDS])
-            links |= dict.fromkeys(names, Link(pipeline, fit_link(others), device))
-    return links
+            weights[fold] = fit_link(others, start=weights.get(0))
+    return weights
 
 
 def _excerpt(truth: GroundTruth, first: int, count: int) -> GroundTruth:
@@ -84,14 +92,24 @@ def _cues(pipeline: Pipeline | None, device: str, truth: GroundTruth) -> Iterato
         for path, visited in enumerate(cells):
             yield from ((path, index, visited[index], habits.cues(visited, index)) for index in range(1, len(visited)))
         return
+    read = _CueReader()
     for first in range(0, len(cells), _REPLAYED_TOGETHER):
         scanpaths = truth.recorded[first : first + _REPLAYED_TOGETHER]
-        for number, index, seen in pipeline.replay(truth.stimulus, scanpaths, _read_cues, device):
+        for number, index, seen in pipeline.replay(truth.stimulus, scanpaths, read, device):
             visited = cells[first + number]
             yield first + number, index, visited[index], np.vstack([habits.cues(visited, index), seen])
 
 
-def _read_cues(observer: Observer) -> Cues:
-    if not np.isfinite(cues := potential_cues(observer.field.map())).all():
-        observer.check_potential()
-    return cues
+class _CueReader:
+    """Reads an observer's potential. A field gives the same array again only while its values are the same."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Map, Cues] | None = None
+
+    def __call__(self, observer: Observer) -> Cues:
+        potential = observer.field.map()
+        if self._last is None or potential is not self._last[0]:
+            self._last = potential, potential_cues(potential)
+            if not np.isfinite(self._last[1]).all():
+                observer.check_potential()
+        return self._last[1]

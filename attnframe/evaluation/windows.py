@@ -54,7 +54,7 @@ def parse_windows(edges_s: str | Iterable[float]) -> list[Window]:
 
 
 def split(scanpath: Scanpath, windows: Sequence[Window]) -> list[Scanpath]:
-    """What each window selects. A window looks only at the fixations near it, so a long video costs no more a second."""
+    """What each window selects. Each looks only at the fixations near it, which keeps long videos quick."""
     ordered = scanpath[np.argsort(scanpath[:, ONSET], kind="stable")]
     latest_s = np.fmax.accumulate(ordered[:, ONSET] + np.nan_to_num(ordered[:, DURATION]))
     starts = np.searchsorted(latest_s, [each.from_s for each in windows])

@@ -102,30 +102,35 @@ class Choice(NamedTuple):
         return cls(cues[:, cells].T, np.log(chances[cells]))
 
 
-def fit_link(choices: list[Choice]) -> LinkWeights:
-    """The likeliest weights, under a standard normal prior on those of the standardised cues."""
+def fit_link(choices: list[Choice], start: LinkWeights | None = None) -> LinkWeights:
+    """The likeliest weights, under a standard normal prior on those of the standardised cues.
+
+    The problem has one optimum, so `start` only saves time.
+    """
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     cues, log_chances = (np.array(each, np.float64) for each in zip(*choices, strict=True))
-    cues -= cues[:, :1]
-    scale = np.maximum(np.sqrt((cues**2).mean(axis=(0, 1))), 1e-3)
+    cues -= cues[:, :1].copy()
+    flat = cues.reshape(-1, cues.shape[2])
+    scale = np.maximum(np.sqrt(np.einsum("ij,ij->j", flat, flat) / len(flat)), 1e-3)
     cues /= scale
-    flat = cues.reshape(-1, len(scale))
+
+    def log_shares(weights: LinkWeights) -> NDArray[np.float64]:
+        return log_softmax((flat @ weights).reshape(log_chances.shape) - log_chances, axis=1)
 
     def cost(weights: LinkWeights) -> tuple[float, LinkWeights]:
-        logs = log_softmax(cues @ weights - log_chances, axis=1)
+        logs = log_shares(weights)
         return weights @ weights / 2 - logs[:, 0].sum(), weights + np.exp(logs).ravel() @ flat
 
     def curvature(weights: LinkWeights) -> NDArray[np.float64]:
-        weighed = np.exp(log_softmax(cues @ weights - log_chances, axis=1))[..., None] * cues
-        means = weighed.sum(axis=1)
-        return weighed.reshape(flat.shape).T @ flat - means.T @ means + np.eye(len(scale))
+        shares = np.exp(log_shares(weights))
+        means = (shares[:, None] @ cues)[:, 0]
+        return (flat.T * shares.ravel()) @ flat - means.T @ means + np.eye(len(scale))
 
-    options = {"gtol": 1e-2, "initial_trust_radius": 4.0}
-    return (
-        minimize(cost, np.zeros(len(scale)), jac=True, hess=curvature, method="trust-exact", options=options).x / scale
-    )
+    first = np.zeros(len(scale)) if start is None else start * scale
+    options = {"gtol": 1e-2, "initial_trust_radius": 8.0}
+    return minimize(cost, first, jac=True, hess=curvature, method="trust-exact", options=options).x / scale
 
 
 def _around(table: NDArray[Any], cell: int) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from attnframe.report.scoreboard import Estimate, Scoreboard
 from attnframe.runs.pipeline import Pipeline
 
 _MOST_NAMED = 4
-_BLIND = {CENTER: "random looks round the centre", OTHER_IMAGE: "people who were looking at other stimuli"}
+_BLIND = {CENTER: "looking round the centre by chance", OTHER_IMAGE: "people who were looking at other stimuli"}
 
 
 def answer(board: Scoreboard) -> list[str]:
@@ -94,9 +94,9 @@ class _Verdict:
             return Estimate(abs(theirs - human) - abs(self._own.mean - human), -math.inf, math.inf)
         return self._board.difference(*pair, self._metric)
 
-    def said(self, estimate: Estimate) -> str:
+    def said(self, estimate: Estimate, unit: str = "") -> str:
         mean, low, high = (self._board.number(it, self._metric) for it in (estimate.mean, estimate.low, estimate.high))
-        return f"{mean} (95% interval {low} to {high})" if math.isfinite(estimate.low) else mean
+        return f"{mean}{unit} (95% interval {low} to {high})" if math.isfinite(estimate.low) else mean + unit
 
 
 def _potential(board: Scoreboard) -> Iterator[str]:
@@ -110,7 +110,7 @@ def _potential(board: Scoreboard) -> Iterator[str]:
             ", the most of these models" if verdict.lead(ranked[1]).low > 0 else f", not surely more than {ranked[1]}"
         )
     yield (
-        f"For people's next fixation, the potential of {verdict.best} adds {verdict.said(gain)} bits to what their "
+        f"For people's next fixation, the potential of {verdict.best} adds {verdict.said(gain, ' bits')} to what their "
         f"habits predict{among}."
     )
 

@@ -98,8 +98,8 @@ class Plate:
         self._boxes.append(box)
         inner = Bbox.from_extents(box.x0 + left_in, box.y0 + bottom_in, box.x1 - 0.25, box.y1 - 0.35)
         ax = self.figure.add_axes(tuple(inner.bounds / np.tile(self.figure.get_size_inches(), 2)), **settings)
-        place = box.x0 + 0.2, box.y1 - 0.2
-        ax.text(*place, shortened(title, 38), transform=self.figure.dpi_scale_trans, weight="bold")
+        place = (0.25 - left_in) / inner.width, 1 + 0.15 / inner.height
+        ax.text(*place, shortened(title, 36), transform=ax.transAxes, weight="bold")
         return ax
 
     def draw(self) -> Drawn:

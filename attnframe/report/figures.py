@@ -34,7 +34,7 @@ class Dot(NamedTuple):
 
 
 def dots(panels: Mapping[str, tuple[Sequence[Dot], float]]) -> Plate:
-    """For each title, its dots and the value of a vertical line. Each label stands above its dot, so any length fits."""
+    """For each title, its dots and the value of a vertical line. Labels stand above the dots, so long ones fit."""
     shown = {
         title: ([dot for dot in found if math.isfinite(dot.estimate.mean)], line)
         for title, (found, line) in list(panels.items())[:MOST_PANELS]

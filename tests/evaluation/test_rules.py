@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from attnframe import UsageError, metrics
-from attnframe.evaluation import PROTOCOLS, GroundTruth, score_scanpaths
+from attnframe.evaluation import PROTOCOLS, GroundTruth, score_scanpaths, select_metrics
 from attnframe.evaluation.behavior import histograms
-from attnframe.evaluation.mapwise import time_course
+from attnframe.evaluation.marking import Entry, Marker
+from attnframe.evaluation.prediction import Prediction
 from attnframe.evaluation.references import center_row
-from attnframe.evaluation.statistics import Bootstrap
+from attnframe.evaluation.windows import Window, even_windows, split
 from tests.evaluation.support import SIZE, viewing
 
 LEFT, MIDDLE, RIGHT = (15, 60), (80, 60), (145, 60)
@@ -94,14 +95,21 @@ def test_the_staged_paper_has_its_own_scanmatch_and_recurrence():
         score_scanpaths(viewing([human]), [model], metrics=["rqa_phuselab_determinism"])
 
 
+def course_of(truth, prediction):
+    entry = Entry(Marker(truth, None, select_metrics(["nss", "scanpath_nss"], truth.protocol)), prediction, True)
+    return entry.scores(), entry.course()
+
+
 def test_the_time_course_tells_the_right_places_from_the_right_times():
     truth = GroundTruth.of(
         viewing([timed(LEFT, RIGHT, start_s=0, step_s=0.5)], duration_s=1.5), PROTOCOLS["wave-paper"], False
     )
-    in_time, swapped = (
-        time_course(truth, truth.prepare([timed(*places, start_s=0, step_s=0.5)]))
-        for places in ((LEFT, RIGHT), (RIGHT, LEFT))
-    )
+
+    def course(*places):
+        _, found = course_of(truth, Prediction([timed(*places, start_s=0, step_s=0.5)]))
+        return np.array([[found[name, *window].value for name in ("nss", "scanmatch")] for window in truth.windows])
+
+    in_time, swapped = course(LEFT, RIGHT), course(RIGHT, LEFT)
     # The peak of a Gaussian with σ = 8 px, over its standard deviation on the image.
     assert in_time[:2, 0] == pytest.approx(math.sqrt(160 * 120 / (math.pi * 64)), rel=0.03)
     assert (swapped[:2, 0] < 0).all()
@@ -109,22 +117,68 @@ def test_the_time_course_tells_the_right_places_from_the_right_times():
     assert np.isnan(in_time[2]).all()
 
 
+@pytest.mark.parametrize("row", ["human", "center", "model"])
+def test_one_window_over_the_whole_viewing_is_the_main_table(row):
+    truth = GroundTruth.of(viewing(random_paths(4)), PROTOCOLS["standard"], False, windows=[Window(0, 2)])
+    rows = {"human": None, "center": center_row(truth, 3, 0, False), "model": Prediction(random_paths(3, seed=1))}
+    scores, course = course_of(truth, rows[row])
+    for name in ("nss", "scanpath_nss"):
+        assert course[name, 0, 2].value == pytest.approx(scores[name].value, abs=1e-4)
+
+
+def test_the_distance_is_the_energy_form_and_sameness_does_not_lower_it():
+    humans, models = random_paths(5), random_paths(4, seed=1)
+
+    def mean(first, second):
+        return np.mean([metrics.scanmatch(a, b, SIZE) for a in first for b in second if a is not b])
+
+    def scores(scanpaths):
+        return score_scanpaths(viewing(humans), scanpaths, metrics=["scanmatch_distance", "scanmatch"])
+
+    expected = mean(humans, humans) + mean(models, models) - 2 * mean(humans, models)
+    assert scores(models)["scanmatch_distance"] == pytest.approx(expected)
+    typical = scores([max(humans, key=lambda each: mean([each], humans))] * 4)
+    assert typical["scanmatch"] > scores(models)["scanmatch"]
+    assert typical["scanmatch_distance"] > expected + 0.3
+    assert scores(None)["scanmatch_distance"] == 0
+    assert math.isnan(scores(models[:1])["scanmatch_distance"])
+
+
+@pytest.mark.parametrize("is_human", [False, True])
+def test_a_scores_debt_to_each_person_is_what_leaving_them_out_changes(is_human):
+    names = ["scanmatch_distance", "string_edit", "multimatch_shape_best", "scanpath_nss"][: 2 if is_human else 4]
+    paths, people = random_paths(6), ["a", "a", "b", "c", "d", "e"]
+    models = None if is_human else random_paths(3, seed=1)
+    truth = GroundTruth.of(viewing(paths, people), PROTOCOLS["standard"], False)
+    tallies = Entry(Marker(truth, None, select_metrics(names, truth.protocol)), models and Prediction(models)).scores()
+    without = []
+    for person in "abcde":
+        others = [path for path, owner in zip(paths, people, strict=True) if owner != person]
+        without.append(score_scanpaths(viewing(others, [it for it in people if it != person]), models, metrics=names))
+    for name in [*names, "fixation_count", "saccade_amplitude_deg", "self_scanmatch"]:
+        shifts, exact = tallies[name].shifts, np.array([tallies[name].value - each[name] for each in without])
+        # Maps are scored again on a coarser grid.
+        assert shifts - shifts.mean() == pytest.approx(exact - exact.mean(), abs=0.02 if "nss" in name else 1e-9)
+
+
+def test_a_long_viewing_is_the_mean_of_its_pieces():
+    rng = np.random.default_rng(0)
+    human, model = (timed(*rng.uniform((0, 0), SIZE, (120, 2)), start_s=0, step_s=0.5) for _ in range(2))
+    rules = {"protocol": "wave-paper", "metrics": ["stde"]}
+    halves = [metrics.stde(human[part], model[part], SIZE) for part in (slice(60), slice(60, None))]
+    assert score_scanpaths(viewing([human], duration_s=60), [model], **rules)["stde"] == pytest.approx(np.mean(halves))
+
+
+def test_splitting_selects_what_each_window_would():
+    rng = np.random.default_rng(0)
+    scanpath = np.column_stack([np.zeros((60, 2)), np.sort(rng.integers(0, 40, 60)) / 4, rng.integers(0, 9, 60) / 4])
+    scanpath[::7, 3] = np.nan
+    windows = [*even_windows(11, 1), Window(0.5, 7)]
+    for window, found in zip(windows, split(scanpath, windows), strict=True):
+        np.testing.assert_array_equal(found, window.select(scanpath))
+
+
 def test_histograms_keep_every_saccade_and_have_up_at_90_degrees():
     counts = histograms([timed((10, 100), (10, 20), (10, 20), (900, 21))], pixels_per_degree=8)
     assert np.flatnonzero(counts["saccade_amplitude_deg"]).tolist() == [0, 10, 23]
     assert (15 * np.flatnonzero(counts["saccade_direction_deg"])).tolist() == [0, 90]
-
-
-def test_bootstrap_intervals_cover_the_true_mean_and_skip_what_is_undefined():
-    values = np.random.default_rng(0).normal(3, 2, (600, 80))
-    values[:, 60:] = np.nan
-    summary = Bootstrap(80).summarize(values)
-    assert np.mean((summary["ci_low"] < 3) & (summary["ci_high"] > 3)) == pytest.approx(0.95, abs=0.025)
-    assert summary["sd"] == pytest.approx(values[:, :60].std(axis=1, ddof=1))
-    assert set(summary["n_scored"]) == {60}
-
-
-def test_one_stimulus_or_an_impossible_fixation_gives_a_mean_without_an_interval():
-    summary = Bootstrap(2).summarize(np.array([[1, np.nan], [1, -np.inf], [np.nan, np.nan]]))
-    np.testing.assert_array_equal(summary["mean"], [1, -np.inf, np.nan])
-    assert np.isnan([summary["sd"], summary["ci_low"], summary["ci_high"]]).all()

@@ -61,7 +61,7 @@ class Contest:
         fitted = {label: Seen.by(each) for label, each in self._pipelines.items()}
         # The points of a sweep, and a preset's relatives, have all seen the same.
         known = {own: [it for it in self._chosen if self._viewings[it].stimulus in own] for own in {*fitted.values()}}
-        culprits = examples([label for label, own in fitted.items() if known[own]])
+        culprits = ", ".join(dict.fromkeys(it.family for it in self.models if known.get(fitted.get(it.label, Seen()))))
         seen = sorted({name for names in known.values() for name in names})
         if seen and include:
             self.notes.append(f"Scores of {culprits} are too good: {len(seen)} of these stimuli were used for fitting.")

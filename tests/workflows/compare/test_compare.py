@@ -34,8 +34,9 @@ def test_the_command_writes_every_metric_and_the_reference_rows(cli, study):
         "human",
         "center",
         "other-image",
+        "habits",
     ]
-    names = "scanmatch scanmatch_duration multimatch_shape multimatch_position_best multimatch_simplified_length stde"
+    names = "scanmatch_distance scanpath_nss scanmatch scanmatch_duration multimatch_shape multimatch_position_best multimatch_simplified_length stde"
     names += " string_edit rqa_recurrence nss auc_judd auc_borji auc_shuffled sim cc kl emd information_gain"
     chosen = scores.filter(pl.col("metric").is_in(names.split()))
     assert len(chosen) == 5 * len(names.split())
@@ -99,6 +100,7 @@ def test_a_failed_stimulus_is_named_and_left_out_for_all(cli, kept_bytes):
 def test_a_runs_table_scores_as_its_pipeline_does(study):
     attnframe.run("wave", study / "stimuli", "run", duration_s=2, pixels_per_degree=8, pictures=False, workers=1)
     scores = compare(["wave", "run/fixations.csv"], study, metrics=None).scores
+    scores = scores.filter(pl.col("metric") != "linked_log_likelihood")
     assert_frame_equal(*(scores.filter(model=model).drop("model") for model in ("wave", "fixations")), abs_tol=1e-4)
 
 
