@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +10,6 @@ import attnframe
 from attnframe.cli import options
 from attnframe.cli.dataset import Root
 from attnframe.cli.run import exit_on_failures
-from attnframe.support.errors import UsageError
 
 if TYPE_CHECKING:
     from attnframe.workflows.compare.comparison import Comparison
@@ -92,7 +91,7 @@ def compare(
         split=split,
         protocol=protocol,
         metrics=metrics,
-        sweep=_parse_sweep(sweep or []),
+        sweep=options.parse_sweep(sweep or []),
         include_fitted=include_fitted,
         by=by,
         windows=windows,
@@ -115,18 +114,6 @@ def compare(
         scheduler=scheduler,
     )
     _summarize(comparison)
-
-
-def _parse_sweep(texts: list[str]) -> dict[str, list[Any]]:
-    from attnframe.spec.merging import parse_setting
-
-    sweep = {}
-    for text in texts:
-        path, _, values = (part.strip() for part in text.partition("="))
-        if not (path and values) or path in sweep:
-            raise UsageError(f"--sweep takes each key once, with its values, as in potential.drag=5,10, not '{text}'.")
-        _, sweep[path] = parse_setting(f"{path}=[{values}]")
-    return sweep
 
 
 def _summarize(comparison: Comparison) -> None:

@@ -24,14 +24,14 @@ def score_areas(truth: GroundTruth, row: Observers, roster: Roster) -> dict[Key,
     x, y, onsets_s, durations_s = join(row.scanpaths).T
     count = len(row.scanpaths)
     paths = np.repeat(np.arange(count), row.lengths)
-    found = {}
+    found: dict[Key, Tally] = {}
     for area in truth.areas:
         inside = area.contains(x, y, onsets_s + np.nan_to_num(durations_s) / 2)
         hits, dwell_s = (np.bincount(paths, each, count) for each in (inside, inside * durations_s))
         first_s = np.full(count, np.nan)
         np.fmin.at(first_s, paths[inside], onsets_s[inside])
         measures = {
-            "fixation_share": _share(hits, np.array(row.lengths, dtype=float)),
+            "fixation_share": _share(hits, np.array(row.lengths)),
             "dwell_share": _share(dwell_s, np.bincount(paths, durations_s, count)),
             "dwell_s": dwell_s,
             "entered_share": (hits > 0).astype(float),
@@ -41,5 +41,5 @@ def score_areas(truth: GroundTruth, row: Observers, roster: Roster) -> dict[Key,
     return found
 
 
-def _share(parts: Scores, wholes: Scores) -> Scores:
+def _share(parts: np.ndarray, wholes: np.ndarray) -> Scores:
     return parts / np.where(wholes > 0, wholes, np.nan)

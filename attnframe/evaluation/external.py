@@ -50,7 +50,7 @@ class ExternalTable:
             table.notes.append(f"It ends before the viewing does. --duration {end_s:.3g} cuts the humans there too.")
         if untimed := sum(np.isnan(each[:, DURATION]).any() for each in table._scanpaths()):
             table.notes.append(f"Scanpaths that lack durations, whose scores of duration are undefined: {untimed}.")
-        if any(each.start_within_s is None for each in table.predictions.values()):
+        if any(np.isnan(trial.scanpath[:1, ONSET]).any() for trials in recorded.values() for trial in trials):
             table.notes.append("Without its onset, a first fixation is not taken for a start fixation, and is scored.")
         return table
 
@@ -62,12 +62,11 @@ class ExternalTable:
 
 
 def _as_prediction(trials: Sequence[Trial], has_onsets: bool, path: Path, run: Manifest | None) -> Prediction:
-    """`run` is the record beside a table that `attnframe run` wrote, which tells its clock.
+    """`run` is the record beside a table that `attnframe run` wrote, which tells how its scanpaths start.
 
     The observers of any other table may be people, so they count as a sample. They are not the study's own.
     """
     people = [trial.observer for trial in trials]
-    rate_hz = run and run.spec.get("rate_hz")
-    start_s = start_within_s(rate_hz) if isinstance(rate_hz, int | float) and rate_hz >= 1 else START_WITHIN_S
+    start_s = start_within_s(run.spec, forced=False) if run else START_WITHIN_S
     identities = None if run else [f"{path}\n{each}" for each in people]
     return Prediction([trial.scanpath for trial in trials], people, start_s if has_onsets else None, identities)

@@ -37,7 +37,9 @@ class Marker:
         return CourseScorer(self.truth, self.maps.grid)
 
     def linked(self, link: Link | None, roster: Roster) -> dict[str, Tally]:
-        return self.densities(self.selection.densities(linked=True), link and link.densities(self.truth), roster)
+        return self.densities(
+            self.selection.densities(linked=True), link.densities(self.truth) if link else None, roster
+        )
 
     def densities(self, metrics: Sequence[DensityMetric], found: Densities | None, roster: Roster) -> dict[str, Tally]:
         if not metrics or found is None:
@@ -67,7 +69,7 @@ class Entry:
         marker, row, roster = self._marker, self.observers, self.roster
         selection, truth = marker.selection, marker.truth
         tallies = marker.pairs.score(row, roster, selection.of_kind(ScanpathMetric)) | self._map_scores()
-        own = self._prediction and self._prediction.densities(truth)
+        own = self._prediction.densities(truth) if self._prediction else None
         tallies |= marker.densities(selection.densities(linked=False), own, roster) | marker.linked(link, roster)
         tallies |= movement(row, roster, truth.setting.pixels_per_degree)
         (tallies["self_scanmatch"],) = marker.pairs.likeness(row, roster, ScanMatch())

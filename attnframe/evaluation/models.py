@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,14 +14,13 @@ from attnframe.datasets import Dataset
 from attnframe.evaluation.references import REFERENCE_ROWS
 from attnframe.registry import Plugin
 from attnframe.runs.pipeline import Pipeline, PipelineLike, load
+from attnframe.spec.sweeps import Sweep, describe_settings, grid
 from attnframe.support.errors import UsageError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-MAX_SWEEP_POINTS = 1000
 _SAME_FOR_ALL = {"observers": "--observers", "duration_s": "--duration"}
 
 Models = PipelineLike | Iterable[PipelineLike] | Mapping[str, PipelineLike]
-Sweep = Mapping[str, Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,9 @@ class Model:
 
 def load_models(models: Models, plugins: Sequence[Plugin], overrides: Mapping[str, Any], sweep: Sweep) -> list[Model]:
     """Every pipeline gets the overrides, and appears once for each point of the sweep."""
-    points = _grid(sweep)
+    for path in sweep.keys() & _SAME_FOR_ALL:
+        raise UsageError(f"{path} cannot be swept, since all models share it. Set it with {_SAME_FOR_ALL[path]}.")
+    points = grid(sweep)
     loaded = []
     for label, source in _labelled(models).items():
         if _is_table(source):
@@ -83,26 +83,6 @@ def with_detector_of(dataset: Dataset, pipeline: Pipeline) -> Pipeline:
     if dataset.detection is None or not shares_detector(pipeline, dataset):
         return pipeline
     return load(pipeline, overrides=[("fixations", None), ("fixations", dataset.detection.stage())])
-
-
-def describe_settings(settings: Mapping[str, Any]) -> list[str]:
-    """Several keys go by their last words, where those differ, to keep a label short."""
-    endings = [path.rpartition(".")[2] for path in settings]
-    keys = endings if len(set(endings)) == len(endings) > 1 else settings
-    return [f"{key}={value}" for key, value in zip(keys, settings.values(), strict=True)]
-
-
-def _grid(sweep: Sweep) -> list[dict[str, Any]]:
-    axes = {}
-    for path, values in sweep.items():
-        if path in _SAME_FOR_ALL:
-            raise UsageError(f"{path} cannot be swept, since all models share it. Set it with {_SAME_FOR_ALL[path]}.")
-        axes[path] = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
-        if not axes[path]:
-            raise UsageError(f"The sweep of {path} needs a list of values, as in --sweep {path}=5,10,20.")
-    if (count := math.prod(map(len, axes.values()))) > MAX_SWEEP_POINTS:
-        raise UsageError(f"The sweep has {count} points, and the limit is {MAX_SWEEP_POINTS}. `fit` searches farther.")
-    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
 def _labelled(models: Models) -> dict[str, PipelineLike]:

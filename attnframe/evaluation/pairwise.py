@@ -69,7 +69,7 @@ class PairScorer:
     def score(self, row: Observers, roster: Roster, metrics: Sequence[ScanpathMetric]) -> dict[str, Tally]:
         """Each observer against each human. The humans themselves are each compared with the other people."""
         pairing = self._among_humans if row is self.humans else Pairing(self._truth, self._span, self.humans, row)
-        tallies = {}
+        tallies: dict[str, Tally] = {}
         for metric in metrics:
             found = _means(pairing, metric, roster, roster.humans, roster.own)
             if isinstance(metric, DistanceMetric):

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from attnframe.core.maps import Map
-from attnframe.core.mass import Mass
 from attnframe.core.saliency import fixation_density
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import Size
+from attnframe.engine.scene import Span
 from attnframe.evaluation.truth import START_WITHIN_S, GroundTruth, Observers, cut_to
 from attnframe.evaluation.windows import Window, split
 from attnframe.metrics.likelihood import LogDensity
@@ -35,7 +36,7 @@ class Prediction:
     people: list[str] | None = None
     """Unset: each scanpath is another observer's."""
     start_within_s: float | None = START_WITHIN_S
-    """A first fixation that begins by then is the start. None where the onsets cannot tell, so that all are scored."""
+    """A first fixation that begins by then is the start. None if there is none, or the onsets cannot tell."""
     identities: list[str] | None = None
     """As for `Observers`."""
 
@@ -103,13 +104,19 @@ class Simulated(Prediction):
 
 
 def simulated(result: Result, pipeline: Pipeline | None) -> Simulated:
-    start_s = start_within_s(pipeline.spec.ticks_per_s) if pipeline else START_WITHIN_S
+    start_s = start_within_s(pipeline.to_dict(), result.view.start is not None) if pipeline else START_WITHIN_S
     return Simulated(result.scanpaths, start_within_s=start_s, result=result, pipeline=pipeline)
 
 
-def start_within_s(rate_hz: float) -> float:
-    """A detector may need a second sample to open a fixation, and on a slow clock that comes later than 20 ms."""
-    return max(START_WITHIN_S, 1 / rate_hz + _STORED_PRECISION_S)
+def start_within_s(spec: Mapping[str, Any], forced: bool) -> float | None:
+    """By when a pipeline's start fixation has begun. None if it has none, and chooses its first place from the map.
+
+    A detector may need a second sample to open a fixation, and on a slow clock that comes later than 20 ms.
+    """
+    if spec["gaze"].get("first") == "map" and not forced:
+        return None
+    tick_s = 0 if spec["rate_hz"] == "auto" else 1 / spec["rate_hz"]
+    return max(START_WITHIN_S, tick_s + _STORED_PRECISION_S)
 
 
 def blurred(fixations: Scanpath, truth: GroundTruth, grid: Size) -> Map:
@@ -117,13 +124,13 @@ def blurred(fixations: Scanpath, truth: GroundTruth, grid: Size) -> Map:
     return fixation_density(fixations, truth.setting.size, truth.setting.pixels_per_degree, grid)
 
 
-def _sums(masses: Iterable[tuple[Mass, float, float]], windows: Sequence[Window]) -> Iterator[Map]:
+def _sums(masses: Iterable[Span], windows: Sequence[Window]) -> Iterator[Map]:
     """The mass summed over the time of each window. Only the sums of the windows that are open are held."""
     waiting = sorted(range(len(windows)), key=lambda index: -windows[index].from_s)
     sums: dict[int, Map] = {}
     done = 0
-    for mass, start_s, end_s in masses:
-        values = mass.array()
+    for span in masses:
+        values, start_s, end_s = span.mass.array(), span.start_s, span.end_s
         while waiting and windows[waiting[-1]].from_s < end_s:
             sums[waiting.pop()] = np.zeros_like(values)
         for index, total in sums.items():

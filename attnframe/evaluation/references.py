@@ -63,6 +63,10 @@ class Elsewhere:
     def fixations(self, size: Size) -> Scanpath:
         return join([each for stimulus in self.stimuli[:SHUFFLED_STIMULI] for each in stimulus.on(size)])
 
+    def halves(self) -> tuple[Elsewhere, Elsewhere]:
+        middle = len(self.stimuli) // 2
+        return Elsewhere(self.stimuli[:middle], self.pooled), Elsewhere(self.stimuli[middle:], self.pooled)
+
     def density(self, truth: GroundTruth, grid: Size) -> Map | None:
         counts = self.pooled - pool([truth])
         if not counts.any():

@@ -20,7 +20,16 @@ from attnframe.evaluation.linking import Link
 from attnframe.evaluation.marking import Entry, Marker
 from attnframe.evaluation.prediction import Prediction, simulated
 from attnframe.evaluation.protocols import Protocol, find_protocol
-from attnframe.evaluation.references import CENTER, HABITS, HUMAN, OTHER_IMAGE, Borrowed, Counts, Elsewhere
+from attnframe.evaluation.references import (
+    CENTER,
+    HABITS,
+    HUMAN,
+    OTHER_IMAGE,
+    SHUFFLED_STIMULI,
+    Borrowed,
+    Counts,
+    Elsewhere,
+)
 from attnframe.evaluation.roster import Roster
 from attnframe.evaluation.selection import Selection, select_metrics
 from attnframe.evaluation.statistics import Ids, Key, ids_of
@@ -32,6 +41,8 @@ from attnframe.runs.job import Failure
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.result import Result
 from attnframe.support.errors import InputError, PluginError
+
+_SHUFFLED = "auc_shuffled"
 
 
 class Task(NamedTuple):
@@ -106,9 +117,20 @@ class Scorer:
                 name: self._row(truth, Entry(marker, prediction, self.with_course), task.links.get(name))
                 for name, prediction in predictions.items()
             }
+            if _SHUFFLED in self.selection.scores and len(task.others) < SHUFFLED_STIMULI + self.observers:
+                self._reshuffle(rows[OTHER_IMAGE].scores, truth, elsewhere)
             return rows | ({HABITS: _habits_row(marker, task.links[HABITS])} if HABITS in task.links else {})
         except (InputError, PluginError) as error:
             return Failure(f"{truth.stimulus.name} could not be scored. {error}", traceback.format_exc())
+
+    def _reshuffle(self, scores: Block, truth: GroundTruth, elsewhere: Elsewhere) -> None:
+        """On few stimuli the other-image row's own gaze would be among its negatives, so each takes half of them."""
+        negatives, lenders = elsewhere.halves()
+        marker = Marker(truth, negatives, Selection({_SHUFFLED: self.selection.scores[_SHUFFLED]}, []))
+        entry = Entry(marker, references.other_image_row(truth, lenders, self.observers, self.seed))
+        anew, line = Block.of({_SHUFFLED: entry.scores()[_SHUFFLED]}, entry.roster), scores.keys.index((_SHUFFLED,))
+        scores.values[line], scores.counts[line], humans = anew.values[0], anew.counts[0], entry.roster.human_count
+        scores.errors[line, :humans] = anew.errors[0, :humans]
 
     def _row(self, truth: GroundTruth, entry: Entry, link: Link | None) -> Row:
         observers, roster, tallies = entry.observers, entry.roster, entry.scores(link)

@@ -11,11 +11,11 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from attnframe.evaluation.models import describe_settings
 from attnframe.evaluation.protocols import DISTANCE
 from attnframe.evaluation.references import HABITS, HUMAN
 from attnframe.report.drawing import DASHES, FAINT, INK, Plate, row_colors
 from attnframe.report.scoreboard import Estimate, Scoreboard, shortened
+from attnframe.spec.sweeps import describe_settings
 
 MOST_PANELS = 12
 MOST_LINES = 8

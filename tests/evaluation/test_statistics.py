@@ -4,9 +4,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from attnframe.evaluation import PROTOCOLS, GroundTruth, select_metrics
+from attnframe.evaluation.marking import Entry, Marker
+from attnframe.evaluation.prediction import Prediction
 from attnframe.evaluation.roster import Roster
+from attnframe.evaluation.scoring import Block, Row
+from attnframe.evaluation.sheet import Sheet
 from attnframe.evaluation.statistics import Errors, Sample, ids_of
 from attnframe.evaluation.truth import Observers
+from tests.evaluation.support import viewing
 
 STUDIES = 2000
 
@@ -93,3 +99,28 @@ def test_the_jackknife_of_a_mean_has_its_standard_error():
     roster = Roster(humans, humans)
     errors = roster.errors([roster.mean(values, roster.humans), roster.statistic(np.mean, values, roster.humans)])
     assert np.linalg.norm(errors, axis=1) == pytest.approx(stats.sem(values), rel=1e-5)
+
+
+@pytest.mark.slow
+def test_intervals_of_whole_studies_cover_their_answer():
+    """People each have a place of their own that they favour, and so does each stimulus. The model favours neither."""
+    rng, protocol = np.random.default_rng(0), PROTOCOLS["standard"]
+    selection = select_metrics(["scanmatch_distance", "scanmatch"], protocol)
+
+    def path(place):
+        return np.column_stack([np.clip(rng.normal(place, 12, (5, 2)), 0, 119), 0.1 + np.arange(5) / 3, [0.2] * 5])
+
+    def summary():
+        biases, scored = rng.normal(0, 10, (10, 2)), {}
+        for name, spot in enumerate(rng.normal((80, 60), 12, (12, 2))):
+            truth = GroundTruth.of(viewing([path(spot + bias) for bias in biases]), protocol, False)
+            entry = Entry(Marker(truth, None, selection), Prediction([path((70, 60)) for _ in range(5)]))
+            tallies = {key: it for key, it in entry.scores().items() if key in (*selection.scores, "fixation_count")}
+            scored[str(name)] = {"model": Row(Block.of(tallies, entry.roster), *[None] * 4)}
+        found = Sheet(scored).sample("model", "scores").summary()
+        return found["mean"][:2], found["ci_low"][:2], found["ci_high"][:2]
+
+    means, lows, highs = np.transpose([summary() for _ in range(400)], (1, 0, 2))
+    # Both scores are unbiased, so the mean of all studies is the answer to within a twentieth of one study's error.
+    covered = ((lows < means.mean(axis=0)) & (means.mean(axis=0) < highs)).mean(axis=0)
+    assert covered == pytest.approx(0.95, abs=0.03)

@@ -33,6 +33,10 @@ window.onload = async () => {
     cutOff: all("figure > svg text")
       .filter(each => !inside(each.getBoundingClientRect(), each.ownerSVGElement.getBoundingClientRect()))
       .map(each => each.textContent),
+    smallestText: Math.min(...all("figure > svg text")
+      .map(each => parseFloat(each.style.fontSize) * each.ownerSVGElement.getScreenCTM().a)),
+    answerTop: all(".verdict")[0].getBoundingClientRect().top,
+    legends: all(".legend span").map(each => each.textContent),
     figureTexts: all("figure > svg text").map(each => each.textContent),
     pictures: all(".panels img").map(each => each.naturalWidth && each.getBoundingClientRect().width),
     captions: all(".exhibit figcaption").map(each => each.textContent),
@@ -75,19 +79,23 @@ def comparison(study, tmp_path_factory):
 @pytest.mark.parametrize("width", [1200, 400])
 def test_the_page_is_whole_and_self_contained(comparison, width):
     page = in_chromium(comparison, width)
-    for section in ("Scores", "Paired differences", "viewing time", "Eye movements", "worst", "Protocol", "Specs"):
+    for section in ("Scores", "Paired differences", "viewing time", "Eye movements", "worst", "Methods", "Specs"):
         assert any(section in heading for heading in page["headings"])
-    assert len(page["figures"]) == 5
+    assert len(page["figures"]) == 3 + 6 + 3 + 3 + 3
+    assert page["smallestText"] >= 9
+    assert page["answerTop"] < 200
     assert len(page["pictures"]) == 3 * 3
     assert min(page["figures"] + page["pictures"]) > 40
     assert (page["overflow"], page["cutOff"], page["deadLinks"], page["requests"]) == (0, [], 0, 0)
 
     assert page["foreign"] == 0
     assert page["firstRow"][0] == MODEL
-    assert page["firstRow"][1].startswith(f"{comparison.mean(MODEL, 'scanmatch'):.3f}")
+    assert page["firstRow"][1].startswith(f"{comparison.mean(MODEL, 'scanmatch_distance'):z.3f}")
     assert MODEL in page["figureTexts"]
-    ranked = comparison.scores_by_stimulus.filter(pl.col("model").is_in([MODEL, "center-gaussian"]), metric="scanmatch")
-    ranked = ranked.group_by("stimulus").agg(pl.mean("value")).sort("value", descending=True)
+    ranked = comparison.scores_by_stimulus.filter(
+        pl.col("model").is_in([MODEL, "center-gaussian"]), metric="scanmatch_distance"
+    )
+    ranked = ranked.group_by("stimulus").agg(pl.mean("value")).sort("value")
     assert [caption.split(" · ")[1] for caption in page["captions"]] == ranked["stimulus"].to_list()
 
 
@@ -100,6 +108,9 @@ def test_saved_figures_are_vector_files_with_one_colour_for_a_model(comparison):
         assert ElementTree.fromstring(svg).tag.endswith("svg")
         assert "<image" not in svg
         assert color in svg
+    documents = [base64.b64decode(each) for each in re.findall(r'pdf;base64,([^"]+)', html)]
+    assert len(documents) == 5
+    assert all(each.startswith(b"%PDF") and b"/Subtype /Image" not in each for each in documents)
 
 
 def test_names_stay_text_in_the_tables(comparison):
@@ -113,7 +124,8 @@ def test_a_large_sweep_is_plotted_and_fits_the_terminal(study, tmp_path):
     comparison = compare("random", study, out=tmp_path, sweep=sweep, observers=2)
     assert max(map(len, str(comparison).splitlines())) <= 80
     page = in_chromium(comparison, 1200)
-    assert {"saliency.center_weight", "random saliency.source=mass"} <= set(page["figureTexts"])
+    assert "saliency.center_weight" in page["figureTexts"]
+    assert "random saliency.source=mass" in page["legends"]
     assert (page["overflow"], page["cutOff"], page["pictures"]) == (0, [], [])
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from attnframe.datasets import Dataset, load_dataset
-from attnframe.evaluation.models import Model, Models, Sweep, load_models, with_detector_of
+from attnframe.evaluation.models import Model, Models, load_models, with_detector_of
 from attnframe.evaluation.protocols import DISTANCE, Protocol, find_protocol
 from attnframe.evaluation.selection import select_metrics
 from attnframe.evaluation.tables import TABLES, Tabulator
@@ -20,6 +20,7 @@ from attnframe.registry import Plugin, Registry
 from attnframe.report.page import write_report
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.run import run
+from attnframe.spec.sweeps import Sweep
 from attnframe.support.devices import check_device
 from attnframe.support.errors import UsageError
 from attnframe.support.executor import Executor
@@ -126,10 +127,10 @@ def compare(
         Path(os.path.expanduser(out)) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
     )
     settings = {"seed": seed, "duration_s": duration_s, "pixels_per_degree": pixels_per_degree, "device": device}
-    asked = {
+    asked: dict[str, Any] = {
         "metrics": _words(metrics),
         "by": factors or None,
-        "windows": course and [course[0].from_s, *(each.to_s for each in course)],
+        "windows": [course[0].from_s, *(each.to_s for each in course)] if course else None,
     }
 
     with Executor(workers, scheduler) as executor, folders.claimed(folder, scope, overwrite):

@@ -69,7 +69,9 @@ def fit(
     scoring = find_protocol(protocol)
     measure = find_metric(metric, scoring, start)
     if isinstance(measure, DistanceMetric) and observers == 1:
-        raise UsageError(f"{metric} needs at least two observers, to see how alike they are. Or choose another --metric.")
+        raise UsageError(
+            f"{metric} needs at least two observers, to see how alike they are. Or choose another --metric."
+        )
     objective = Objective(measure.better, human_weight, max_likeness)
     if not isinstance(dataset, Dataset):
         dataset = load_dataset(dataset, root, None, pixels_per_degree, start.registry.plugins)

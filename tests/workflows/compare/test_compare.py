@@ -36,8 +36,9 @@ def test_the_command_writes_every_metric_and_the_reference_rows(cli, study):
         "other-image",
         "habits",
     ]
-    names = "scanmatch_distance scanpath_nss scanmatch scanmatch_duration multimatch_shape multimatch_position_best multimatch_simplified_length stde"
-    names += " string_edit rqa_recurrence nss auc_judd auc_borji auc_shuffled sim cc kl emd information_gain"
+    names = "scanmatch_distance scanpath_nss scanmatch scanmatch_duration multimatch_shape multimatch_position_best"
+    names += " multimatch_simplified_length stde string_edit rqa_recurrence nss auc_judd"
+    names += " auc_borji auc_shuffled sim cc kl emd information_gain"
     chosen = scores.filter(pl.col("metric").is_in(names.split()))
     assert len(chosen) == 5 * len(names.split())
     assert chosen.filter((pl.col("ci_low") <= pl.col("ci_high")) & (pl.col("n_scored") == 3)).equals(chosen)

@@ -1,15 +1,18 @@
 """The human rows that define the protocols, and the floors, on real gaze."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import attnframe
 from attnframe import metrics
 from attnframe.core.saliency import fixation_density
 from attnframe.evaluation import score_result, score_scanpaths
-from tests.evaluation.support import compare
+from attnframe.evaluation.seen import Seen
+from tests.evaluation.support import compare, write_table
 
 MULTIMATCH = [f"multimatch_{part}" for part in ("shape", "direction", "length", "position", "duration")]
 
@@ -81,3 +84,42 @@ def test_wave_video_follows_people_on_video(data):
     pipeline, dataset = attnframe.load("wave-video"), attnframe.load_dataset(data / "videos")
     scores = [score_result(viewing, pipeline.run(viewing.stimulus))["scanmatch"] for viewing in dataset.viewings]
     assert np.mean(scores) >= 0.30
+
+
+@pytest.mark.slow
+def test_half_of_the_people_are_at_no_distance_from_the_other_half(osie):
+    people = sorted({trial.observer for trial in osie.viewings[0].trials})
+    rows = [
+        (each.stimulus.name, trial.observer, index, *fixation[:2], "", fixation[3])
+        for each in osie.viewings
+        for trial in each.trials
+        if trial.observer in people[::2]
+        for index, fixation in enumerate(trial.scanpath.tolist())
+    ]
+    rest = [replace(each, trials=[it for it in each.trials if it.observer in people[1::2]]) for each in osie.viewings]
+    comparison = compare(
+        write_table(Path("half.csv"), rows), replace(osie, viewings=rest), metrics="scanmatch_distance"
+    )
+    score = comparison.scores.filter(model="half", metric="scanmatch_distance").row(0, named=True)
+    assert -0.05 < score["ci_low"] < 0 < score["ci_high"] < 0.05
+    assert "cannot tell it from people" in " ".join(str(comparison).split())
+
+
+@pytest.mark.slow
+def test_the_waves_potential_knows_more_than_habit_and_a_flat_one_does_not(osie):
+    few = replace(osie, viewings=osie.viewings[::3])
+    gains = compare(["wave", "random"], few, metrics="linked_log_likelihood", observers=1).differences.filter(
+        versus="habits"
+    )
+    assert gains.filter(model="wave")["mean"].item() > 0.15
+    assert abs(gains.filter(model="random")["mean"].item()) < 0.05
+
+
+@pytest.mark.slow
+def test_the_childrens_copies_of_training_images_are_known_and_no_other_photo_is(data, mit1003):
+    trained = {each.stimulus.path.stem for each in mit1003.viewings if each.split == "train"}
+    copies = {name for name, origin in pl.read_csv(data / "children/origins.csv").rows() if origin in trained}
+    seen = Seen.by(attnframe.load("sampler-learned"))
+    stimuli = [each.stimulus for each in attnframe.load_dataset(data / "children").viewings]
+    assert {each.name for each in stimuli if each in seen} == copies
+    assert 20 < len(copies) <= 30

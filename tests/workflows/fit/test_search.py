@@ -1,3 +1,4 @@
+import functools
 import math
 
 import numpy as np
@@ -5,17 +6,19 @@ import pytest
 
 import attnframe
 from attnframe import UsageError
-from attnframe.evaluation import score_scanpaths
+from attnframe.evaluation import score_result
 from attnframe.workflows.fit.objective import Measures, Objective
 from attnframe.workflows.fit.space import Range, ranges_of
 
 
-@pytest.mark.parametrize("metric", ["scanmatch", "string_edit", "nss", "kl", "information_gain", "log_likelihood"])
+@pytest.mark.parametrize(
+    "metric", ["scanmatch_distance", "scanmatch", "string_edit", "nss", "kl", "information_gain", "log_likelihood"]
+)
 def test_a_fit_finds_where_the_humans_looked(toy, metric):
     fit = toy.fit(metric=metric, trials=30, pipeline=toy.load(**{"saliency.source": "mass"}))
     assert fit.changes["features.spot.x"] == (0.2, pytest.approx(0.7, abs=0.05))
     gain = fit.held_out.after.score - fit.held_out.before.score
-    assert gain < 0 if metric in ("string_edit", "kl") else gain > 0
+    assert gain < 0 if metric in ("scanmatch_distance", "string_edit", "kl") else gain > 0
 
 
 def test_the_reported_scores_are_those_of_the_written_spec(toy):
@@ -24,8 +27,9 @@ def test_the_reported_scores_are_those_of_the_written_spec(toy):
     assert written.to_dict() == fit.pipeline.to_dict()
     assert written.spec.observers == 10
     viewings = attnframe.load_dataset(toy.study, split="validation").viewings
-    scores = [score_scanpaths(each, written.run(each.stimulus, seed=3, observers=4).scanpaths) for each in viewings]
-    assert fit.held_out.after.score == pytest.approx(np.mean([each["scanmatch"] for each in scores]))
+    results = [written.run(each.stimulus, seed=3, observers=4) for each in viewings]
+    scores = [score_result(*each, written, metrics=[fit.metric]) for each in zip(viewings, results, strict=True)]
+    assert fit.held_out.after.score == pytest.approx(np.mean([each["scanmatch_distance"] for each in scores]))
 
 
 def test_the_starting_spec_stays_if_no_trial_beats_it(toy):
@@ -35,16 +39,19 @@ def test_the_starting_spec_stays_if_no_trial_beats_it(toy):
     assert "No trial beat the starting spec" in repr(fit)
 
 
-def test_the_default_objective_refuses_the_dull_paths_that_scanmatch_rewards(toy):
+def test_the_objective_refuses_the_dull_paths_that_scanmatch_rewards(toy):
+    fit = functools.partial(toy.fit, "features.spot.width=0.01:0.3:log", trials=20, metric="scanmatch")
     start = toy.load(**{"features.spot.x": 0.7})
-    human, dull = (toy.fit("features.spot.width=0.01:0.3:log", start, human_weight=w, trials=20) for w in (1, 0))
+    human, dull = (fit(start, human_weight=w) for w in (1, 0))
     humans = human.training.humans
     assert dull.training.after.score > human.training.after.score
     assert dull.training.after.saccade_amplitude_deg < 0.6 * humans.saccade_amplitude_deg
     assert human.training.after.saccade_amplitude_deg == pytest.approx(humans.saccade_amplitude_deg, rel=0.2)
 
-    varied = toy.fit("features.spot.width=0.01:0.3:log", start, human_weight=0, max_likeness=0.5, trials=20)
+    varied = fit(start, human_weight=0, max_likeness=0.5)
     assert varied.training.after.self_scanmatch < 0.55 < dull.training.after.self_scanmatch
+    by_distance = fit(start, human_weight=0, metric="scanmatch_distance").training.after
+    assert by_distance.self_scanmatch == pytest.approx(humans.self_scanmatch, abs=0.08)
 
 
 def test_the_objective_by_hand():
@@ -67,12 +74,12 @@ def test_trials_that_cannot_run_are_skipped_with_the_reason(toy):
         else:
             assert trial.measures
     assert len({trial.skipped[:9] for trial in fit.trials if trial.skipped}) == 2
-    assert fit.training.after.score > fit.training.before.score
+    assert fit.training.after.score < fit.training.before.score
 
 
 def test_a_range_that_is_unstable_throughout_says_so(toy):
     with pytest.raises(UsageError, match=r"No trial could be scored.*unstable at 142 Hz"):
-        toy.fit("potential.speed=200:300", "wave", trials=3, stimuli=1, observers=1)
+        toy.fit("potential.speed=200:300", "wave", trials=3, stimuli=1, observers=2)
 
 
 def test_a_start_that_the_metric_cannot_score_is_left_behind(toy):

@@ -1,7 +1,6 @@
 """A study whose observers all look at one known spot, and a pipeline whose spot starts in the wrong place."""
 
 import numpy as np
-import pytest
 from PIL import Image
 
 import attnframe
@@ -94,10 +93,3 @@ class Toy:
         count = len(self._calls.read_text())
         self._calls.write_text("")
         return count
-
-
-@pytest.fixture
-def toy(tmp_path, monkeypatch):
-    monkeypatch.setenv("ATTNFRAME_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("ATTNFRAME_TEST_CALLS", str(tmp_path / "calls"))
-    return Toy(tmp_path)
