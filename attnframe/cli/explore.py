@@ -22,6 +22,9 @@ def explore(
     ] = None,
     root: Root = None,
     split: options.Split = None,
+    target: Annotated[
+        str | None, typer.Option("--target", metavar="PICTURE|WORDS", help="What the observers search for.")
+    ] = None,
     observers: options.Observers = None,
     seed: options.Seed = 0,
     duration: options.Duration = None,
@@ -45,6 +48,7 @@ def explore(
         seed=seed,
         duration_s=duration,
         pixels_per_degree=pixels_per_degree,
+        target=target,
         port=port,
         browser=not no_browser,
     )

@@ -54,13 +54,20 @@ class Study(DatasetReader):
     """The trials on every stimulus, in its pixels. Raw samples are still samples."""
 
     @classmethod
-    def at(cls, folder: Path, plugins: Iterable[Any] = (), settings: StudySettings | None = None) -> Study:
+    def at(
+        cls,
+        folder: Path,
+        plugins: Iterable[Any] = (),
+        settings: StudySettings | None = None,
+        shown: Sequence[Stimulus] = (),
+    ) -> Study:
+        """`shown` stands in for the stimuli in the folder."""
         if settings is None:
             settings = StudySettings.read(file) if (file := settings_file(folder)) else StudySettings()
         if settings.detection:
             settings = settings.model_copy(update={"table": settings.table.model_copy(update={"rows": "samples"})})
         # Names are matched against every split, so that none is taken for another that happens to be asked for.
-        stimuli = {stimulus.name: stimulus for stimulus in study_stimuli(folder)}
+        stimuli = {stimulus.name: stimulus for stimulus in shown or study_stimuli(folder)}
         listed = table_named(folder, "trials")
         gaze = Gaze(settings, stimuli, TrialList.read(listed, list(stimuli)) if listed else None)
         exports = find_exports(folder, settings.table, export_formats(plugins), gaze.remarks)

@@ -60,7 +60,8 @@ def mark_scanpaths(panel: Pixels, size: Size, scanpaths: Sequence[Scanpath], fir
         point, radius = (round(disc.x), round(disc.y)), round(disc.radius)
         cv2.circle(panel, point, radius, disc.colour, cv2.FILLED)
         cv2.circle(panel, point, radius, INK, 1, cv2.LINE_AA)
-        write(panel, str(disc.number), point, INK, min(max(usual_px / 26, 0.33), 0.7))
+        if are_numbered(scanpaths):
+            write(panel, str(disc.number), point, INK, max(usual_px / 26, 0.33))
 
 
 def discs(scanpaths: Sequence[Scanpath], size: Size, shown: Size, first: Sequence[int] = ()) -> list[Disc]:
@@ -73,6 +74,11 @@ def discs(scanpaths: Sequence[Scanpath], size: Size, shown: Size, first: Sequenc
         numbered = enumerate(rows, first[owner] if first else 1)
         found += [Disc(x, y, radius, owner, number) for number, (x, y, radius) in numbered]
     return sorted(found, key=lambda disc: -round(disc.radius))
+
+
+def are_numbered(scanpaths: Sequence[Scanpath]) -> bool:
+    """Once colours repeat, numbers no longer tell an order."""
+    return len(scanpaths) <= len(COLOURS)
 
 
 def usual_radius(long_side: float, scanpaths: int) -> float:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from attnframe.datasets import Dataset, Viewing
+from attnframe.datasets.tasks import by_target
 from attnframe.registry import Registry
 from attnframe.registry.plugin_files import PluginFile
 from attnframe.runs.pipeline import Pipeline
@@ -73,7 +74,8 @@ class Bench:
     """Computes the results of one choice after another. Whatever fails, its last good result stays."""
 
     def __init__(self, dataset: Dataset | None) -> None:
-        self._dataset, self._memory = dataset, Memory()
+        self._viewings = by_target(dataset) if dataset else []
+        self._starts_at_center, self._memory = bool(dataset and dataset.starts_at_center), Memory()
 
     def results(self, choice: Choice, earlier: Results, report: Listener) -> Results:
         try:
@@ -82,12 +84,12 @@ class Bench:
         except (AttnframeError, OSError) as error:
             return replace(earlier, errors=[error])
         viewing = self._viewing(choice.stimulus)
-        people = People(viewing, self._dataset.starts_at_center, reel) if viewing and self._dataset else None
+        people = People(viewing, self._starts_at_center, reel) if viewing else None
         errors: list[BaseException] = []
 
         def side(draft: Draft, pipeline: Pipeline) -> Side:
             showing = Showing(pipeline, reel, choice.seed, self._memory, report)
-            return Side(draft, showing, people.scores(showing.result) if people else {})
+            return Side(draft, showing, people.scores(showing) if people else {})
 
         def again(kept: Side | None) -> Side | None:
             seen = (reel.digest, reel.stimulus, choice.seed)
@@ -110,5 +112,7 @@ class Bench:
         return Results({role: each for role, each in sides.items() if each}, people, errors)
 
     def _viewing(self, stimulus: Stimulus) -> Viewing | None:
-        viewings = self._dataset.viewings if self._dataset else ()
-        return next((each for each in viewings if each.stimulus.path == stimulus.path and each.trials), None)
+        seen = stimulus.path, stimulus.trial
+        return next(
+            (each for each in self._viewings if (each.stimulus.path, each.stimulus.trial) == seen and each.trials), None
+        )

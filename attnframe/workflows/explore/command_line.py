@@ -12,14 +12,24 @@ from pathlib import Path
 from typing import Any
 
 from attnframe.stimuli import Stimulus
+from attnframe.stimuli.conditions import DURATION, TARGET, Conditions
+from attnframe.support.files import digest_of
+from attnframe.support.layout import DEFAULT_PARENT
+from attnframe.support.tables import write_csv
 from attnframe.support.yaml_file import parse_yaml
+
+KEPT = Path(DEFAULT_PARENT, "explore")
+"""Where the files lie that a command needs and that the user has no path to."""
 
 
 def run_command(pipeline: str, settings: Iterable[str], stimulus: Stimulus, plugins: Iterable[Path], seed: int) -> str:
     assert stimulus.path is not None
+    conditions = stimulus.conditions
     options = [
         *(("--set", text) for text in settings),
         *(("--plugin", _nearby(path)) for path in plugins),
+        ("--conditions", _conditions_table(conditions) if conditions.keys() - {TARGET, DURATION} else None),
+        ("--target", conditions.get(TARGET)),
         ("--seed", seed or None),
         ("--duration", stimulus.duration_s),
         ("--pixels-per-degree", stimulus.pixels_per_degree),
@@ -42,6 +52,14 @@ def flow_text(value: Any) -> str:
         return "[" + ", ".join(map(flow_text, value)) + "]"
     is_plain = isinstance(value, str) and re.fullmatch(r"\w+", value) and parse_yaml(str(value), "") == value
     return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
+
+
+def _conditions_table(conditions: Conditions) -> str:
+    """`run` takes a start, or any other condition but the target, only from a table."""
+    listed = {name: text for name, text in conditions.items() if name not in (TARGET, DURATION)}
+    if not (path := KEPT / f"trial-{digest_of(listed)[:8]}.csv").exists():
+        write_csv(path, list(listed), [list(listed.values())])
+    return str(path)
 
 
 def _difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:

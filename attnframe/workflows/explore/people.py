@@ -8,14 +8,15 @@ from typing import Any
 
 from attnframe.datasets import Viewing
 from attnframe.evaluation.pairwise import PairScorer
+from attnframe.evaluation.prediction import simulated
 from attnframe.evaluation.protocols import PROTOCOLS
 from attnframe.evaluation.roster import Roster
-from attnframe.evaluation.truth import GroundTruth, Window
+from attnframe.evaluation.truth import GroundTruth
+from attnframe.evaluation.windows import Window
 from attnframe.metrics.builtin import ScanMatch, ScanMatchDistance
 from attnframe.pictures.scanpaths import COLOURS
-from attnframe.runs.result import Result
 from attnframe.workflows.explore.memory import Reel
-from attnframe.workflows.explore.showing import as_url, mark_so_far
+from attnframe.workflows.explore.showing import Showing, as_url, mark_so_far
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,11 @@ class People:
         mark_so_far(picture, self.reel, [trial.scanpath for trial in trials], owners, time_s)
         return {"image": as_url(picture), "observer": None if together else trials[chosen].observer}
 
-    def scores(self, result: Result) -> dict[str, float | None]:
+    def scores(self, showing: Showing) -> dict[str, float | None]:
         """As `compare` gives them for this stimulus under the standard protocol."""
+        result = showing.result
         truth = GroundTruth.of(self.viewing, PROTOCOLS["standard"], self.starts_at_center, result.duration_s)
-        row = truth.prepare(result.scanpaths)
+        row = simulated(result, showing.pipeline).observers(truth)
         scorer = PairScorer(truth, Window(0, truth.duration_s), truth.humans)
         tallies = scorer.score(row, Roster(truth.humans, row), [ScanMatchDistance(), ScanMatch()])
         return {name: tally.value if math.isfinite(tally.value) else None for name, tally in tallies.items()}

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 import os
 import secrets
 import socket
 import threading
 import webbrowser
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -16,9 +16,11 @@ from typing import Any, Self
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from attnframe.datasets import Dataset, load_dataset
+from attnframe.datasets.tasks import by_target
 from attnframe.registry import Plugin
 from attnframe.runs.pipeline import Overrides, PipelineLike, load, viewed
 from attnframe.stimuli import Stimulus, find_stimuli
+from attnframe.stimuli.conditions import TARGET
 from attnframe.stimuli.discovery import Input
 from attnframe.stimuli.samples import sample_photo
 from attnframe.support.errors import UsageError
@@ -78,6 +80,7 @@ def explore(
     seed: int = 0,
     duration_s: float | None = None,
     pixels_per_degree: float | None = None,
+    target: str | os.PathLike[str] | None = None,
     port: int = 0,
     browser: bool = True,
 ) -> Explorer:
@@ -98,7 +101,12 @@ def explore(
     if dataset is not None and not isinstance(dataset, Dataset):
         where = dataset if isinstance(dataset, str) else Path(dataset)
         dataset = load_dataset(where, root and Path(root), split, pixels_per_degree, loaded.registry.plugins)
-    under_conditions = functools.partial(viewed, pixels_per_degree=pixels_per_degree, duration_s=duration_s)
+    if dataset is not None and target is not None:
+        raise UsageError("A data set's trials name their own targets. Leave out --target.")
+
+    def under_conditions(stimulus: Stimulus) -> Stimulus:
+        return viewed(stimulus.under({TARGET: target}), pixels_per_degree, duration_s)
+
     stimuli = list(map(under_conditions, _stimuli(inputs, dataset)))
 
     token = secrets.token_urlsafe(24)
@@ -113,15 +121,17 @@ def explore(
 
 def _stimuli(inputs: Input | Iterable[Input], dataset: Dataset | None) -> list[Stimulus]:
     """An input that belongs to the data set is viewed as people viewed it."""
-    studied = [viewing.stimulus for viewing in dataset.viewings] if dataset else []
+    studied = [viewing.stimulus for viewing in by_target(dataset)] if dataset else []
     given = [inputs] if isinstance(inputs, str | os.PathLike | Stimulus) else list(inputs)
     if not given:
         return studied or find_stimuli(sample_photo())
     found = find_stimuli(given)
     if not all(each.path for each in found):
         raise UsageError("explore shows files. Save the array as a picture first.")
-    by_file = {os.path.realpath(each.path): each for each in studied if each.path}
-    return [by_file.get(os.path.realpath(str(each.path)), each) for each in found]
+    by_file = defaultdict(list)
+    for each in studied:
+        by_file[os.path.realpath(str(each.path))].append(each)
+    return [trial for each in found for trial in by_file[os.path.realpath(str(each.path))] or [each]]
 
 
 def _listening(port: int) -> socket.socket:

@@ -63,7 +63,7 @@ class Showing:
             (resting,), _ = during(scanpaths[observer : observer + 1], time_s, time_s + 1e-6)
             if time_s < self.result.duration_s and not len(resting):
                 mark_gaze(picture, playback)
-        panels.append(_panel("saliency", heat(self._saliency, size, photo), "whole viewing"))
+        panels.append(_panel("saliency map", heat(self._saliency, size, photo)))
         return {"image": as_url(picture), "panels": panels, "targets": self._targets(owners, time_s)}
 
     def sources(self, observer: int, index: int) -> dict[str, Any]:
@@ -141,4 +141,4 @@ def _panel(name: str, picture: Pixels, note: str = "") -> dict[str, str]:
 
 
 def _share(part: float, whole: float) -> str:
-    return f"{part / whole:.0%} of the mass" if whole else ""
+    return f"{part / whole:.0%} of mass" if whole else ""

@@ -19,8 +19,8 @@ from werkzeug.exceptions import BadRequest, Forbidden, HTTPException, NotFound, 
 from attnframe.stimuli import Stimulus, images
 from attnframe.support.errors import AttnframeError, InputError
 from attnframe.support.files import atomic_write
-from attnframe.support.layout import DEFAULT_PARENT
 from attnframe.workflows.explore.bench import Side
+from attnframe.workflows.explore.command_line import KEPT
 from attnframe.workflows.explore.session import Session
 
 MAX_UPLOAD_BYTES = 50_000_000
@@ -135,7 +135,7 @@ def _kept_picture(given: str, content: bytes) -> Stimulus:
             images.read_image(trial)
         except InputError as error:
             raise InputError(str(error).replace(str(trial), name)) from error
-        path = Path(DEFAULT_PARENT, "dropped", hashlib.sha256(content).hexdigest()[:8], name).absolute()
+        path = Path(KEPT, hashlib.sha256(content).hexdigest()[:8], name).absolute()
         with atomic_write(path) as partial:
             shutil.copyfile(trial, partial)
     return Stimulus(name, path)

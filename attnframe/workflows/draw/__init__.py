@@ -1,0 +1,1 @@
+"""`draw`: gaze over its stimuli, as figures and films."""

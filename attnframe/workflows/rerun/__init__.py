@@ -1,0 +1,1 @@
+"""`rerun`: a run or a comparison again, from its own record."""
