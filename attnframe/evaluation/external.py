@@ -16,6 +16,7 @@ from attnframe.metrics.pairs import DURATION, ONSET
 from attnframe.runs.manifest import Manifest
 from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError
+from attnframe.support.files import file_digest
 from attnframe.support.layout import FIXATIONS
 
 _WHOLE_VIEWING_SHARE = 0.8
@@ -34,14 +35,14 @@ class ExternalTable:
         """Under the same checks as a table of human fixations."""
         table, cleaner = cls(), Cleaner(str(path))
         run = Manifest.read(path.parent) if path.name == FIXATIONS else None
-        recorded = read_fixations(path, stimuli, table.notes)
+        recorded, content = read_fixations(path, stimuli, table.notes), file_digest(path)
         for stimulus in stimuli:
             trials = recorded.get(stimulus.name, [])
             has_onsets = not any(np.isnan(trial.scanpath[:1, ONSET]).any() for trial in trials)
             if stimulus.is_video and any(np.isnan(trial.scanpath[:, ONSET]).any() for trial in trials):
                 raise InputError(f"{path}: gaze on the video {stimulus.name} needs every fixation's onset.")
             if trials := cleaner.clean(trials, stimulus.size, stimulus.duration_s or math.inf):
-                table.predictions[stimulus.name] = _as_prediction(trials, has_onsets, path, run)
+                table.predictions[stimulus.name] = _as_prediction(trials, has_onsets, content, run)
                 table.onsets_filled |= any(trial.onsets_filled for trial in trials)
         table.notes += cleaner.finish()
         end_s = max((np.nansum(each[-1, ONSET:]) for each in table._scanpaths()), default=0)
@@ -61,12 +62,12 @@ class ExternalTable:
         return [scanpath for each in self.predictions.values() for scanpath in each.scanpaths]
 
 
-def _as_prediction(trials: Sequence[Trial], has_onsets: bool, path: Path, run: Manifest | None) -> Prediction:
+def _as_prediction(trials: Sequence[Trial], has_onsets: bool, content: str, run: Manifest | None) -> Prediction:
     """`run` is the record beside a table that `attnframe run` wrote, which tells how its scanpaths start.
 
     The observers of any other table may be people, so they count as a sample. They are not the study's own.
     """
     people = [trial.observer for trial in trials]
     start_s = start_within_s(run.spec, forced=False) if run else START_WITHIN_S
-    identities = None if run else [f"{path}\n{each}" for each in people]
+    identities = None if run else [f"{content}\n{each}" for each in people]
     return Prediction([trial.scanpath for trial in trials], people, start_s if has_onsets else None, identities)

@@ -53,7 +53,9 @@ class Model:
 
 
 def load_models(models: Models, plugins: Sequence[Plugin], overrides: Mapping[str, Any], sweep: Sweep) -> list[Model]:
-    """Every pipeline gets the overrides, and appears once for each point of the sweep."""
+    """Every pipeline gets the overrides, and appears once for each point of the sweep. A `Model` stays as it is."""
+    if isinstance(models, list) and models and all(isinstance(each, Model) for each in models):
+        return models
     for path in sweep.keys() & _SAME_FOR_ALL:
         raise UsageError(f"{path} cannot be swept, since all models share it. Set it with {_SAME_FOR_ALL[path]}.")
     points = grid(sweep)

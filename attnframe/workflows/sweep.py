@@ -74,9 +74,7 @@ def sweep(
     )
 
     done, columns = Swept(folder), _columns(points)
-    foreign = [name for name in (layout.SWEEP, layout.SHEETS) if (folder / name).exists()]
-    if foreign and not read_sweep(folder):
-        raise UsageError(f"{folder} already holds {' and '.join(foreign)}, from elsewhere. Choose another --out.")
+    refuse_foreign(folder)
     # Each run guards its own subfolder.
     with Executor(workers, scheduler) as executor, held(folder, lambda: None, overwrite):
         write_sweep(folder, {"request": request, "runs": places, "columns": columns})
@@ -89,6 +87,12 @@ def sweep(
         if pictures:
             done.sheets = write_sheets(folder, done.runs, columns)
     return done
+
+
+def refuse_foreign(folder: Path) -> None:
+    foreign = [name for name in (layout.SWEEP, layout.SHEETS) if (folder / name).exists()]
+    if foreign and not read_sweep(folder):
+        raise UsageError(f"{folder} already holds {' and '.join(foreign)}, from elsewhere. Choose another --out.")
 
 
 def write_sheets(folder: Path, runs: Mapping[str, Run], columns: int) -> list[Path]:

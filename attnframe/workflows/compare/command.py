@@ -31,6 +31,7 @@ from attnframe.workflows.compare import folder as folders
 from attnframe.workflows.compare.comparison import Comparison
 from attnframe.workflows.compare.contest import Contest
 from attnframe.workflows.compare.jury import Jury
+from attnframe.workflows.compare.provenance import provenance
 from attnframe.workflows.compare.simulations import run_folder
 from attnframe.workflows.fit.judge import Rules
 
@@ -109,7 +110,7 @@ def compare(
 
     contest = Contest(data, loaded, protocol, duration_s)
     contest.leave_out_fitted(include_fitted)
-    observers = contest.read_tables(observers)
+    asked_observers, observers = observers, contest.read_tables(observers)
     for factor in factors:
         contest.levels(factor)
     budget = None
@@ -161,11 +162,13 @@ def compare(
             tracebacks={name: failure.traceback for name, failure in contest.failures.items()},
             reused={label: sum(each.reused for each in runs) for label, runs in contest.runs.items()},
         )
+        origin = provenance(dataset, data, loaded, registry, folder)
+        origin["options"] = {"observers": asked_observers, "save": saves, "pictures": pictures}
         staged = folders.staging_area(folder)
         record.write_tables(staged, comparison)
         record.write_fitted_specs(staged, comparison)
         write_report(staged / folders.REPORT, comparison, contest.tasks if pictures else {})
-        folders.write_record(staged, record.record_of(comparison, scope, contest.runs))
+        folders.write_record(staged, record.record_of(comparison, scope, contest.runs) | {"provenance": origin})
         comparison.earlier = folders.publish(staged, folder, overwrite)
     return comparison
 

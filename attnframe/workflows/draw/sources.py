@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import glob
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -70,7 +69,7 @@ def _of_table(path: Path, stimuli: Any, split: str | None, pixels_per_degree: fl
 
     if not stimuli and not (stimuli := path.with_name("stimuli")).is_dir():
         raise UsageError(f"Say where the images or videos of {path} are, with --stimuli DIR.")
-    settings = StudySettings(table=TableFormat(file=glob.escape(path.name)))
+    settings = StudySettings(table=TableFormat(file=path.name))
     study = Study.at(path.parent, plugins, settings, find_stimuli(stimuli))
     return read_dataset(study, path.parent, split, pixels_per_degree)
 
