@@ -16,13 +16,15 @@ MOVES = 15
 _MOVE = """async ([path, position]) => {
   const columns = document.getElementById("columns");
   const slider = document.querySelector(path ? `[data-path="${path}"] > .head [type=range]` : "#time");
-  const shown = new Promise((resolve) => new MutationObserver(resolve).observe(columns, { attributeFilter: ["data-answered"] }));
+  const watched = { attributeFilter: ["data-answered"] };
+  const shown = new Promise((resolve) => new MutationObserver(resolve).observe(columns, watched));
   const began = performance.now();
   slider.value = path ? position : position * slider.max;
   slider.dispatchEvent(new Event("input"));
   await shown;
   await new Promise(requestAnimationFrame);
-  if (document.getElementById("problems").textContent) throw new Error(document.getElementById("problems").textContent);
+  const problem = document.getElementById("problems").textContent;
+  if (problem) throw new Error(problem);
   return (performance.now() - began) / 1000;
 }"""
 

@@ -68,5 +68,5 @@ def test_a_film_keeps_its_frames_times_and_length(times_s):
     film = attnframe.Stimulus.of("film.mp4")
     assert [time_s for _, time_s in film.frames()] == pytest.approx(times_s, abs=1e-4)
     with av.open("film.mp4") as container:
-        assert container.streams.video[0].codec.name == "h264"
+        assert container.streams.video[0].codec_context.name == "h264"
         assert container.duration / 1e6 == pytest.approx(film.length_s(), abs=2e-3)

@@ -155,7 +155,7 @@ def test_a_fixations_sources_are_those_at_its_place_and_time(served, photos, mas
             return attnframe.Mass(sum(weight * maps[name] for name, weight in self.weights.items()))
 
     features = {"anywhere": Half(normalize="max"), "right": Half(right=True, normalize="max")}
-    changes = {"features": features, "mass": {"use": mass, "weights": {"anywhere": 1, "right": 3}}, "duration_s": 6}
+    changes = {"features": features, "mass": {"use": mass, "weights": {"anywhere": 1, "right": 3}}, "duration_s": 20}
     page = Client(served(attnframe.load("random", [Silent], changes), photos))
     sides = set()
     for index, (x, *_) in enumerate(page.scanpaths[0]):
