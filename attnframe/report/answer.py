@@ -1,4 +1,4 @@
-"""The answer of a comparison in plain sentences. The first can stand alone."""
+"""The answer of a comparison in plain sentences."""
 
 from __future__ import annotations
 
@@ -15,10 +15,13 @@ _BLIND = {CENTER: "looking round the centre by chance", OTHER_IMAGE: "people who
 
 
 def answer(board: Scoreboard) -> list[str]:
+    """Short paragraphs, of which the first is one sentence that can stand alone."""
     if board.ranked_by is None:
         return ["No model has a score against people here, so none can be called nearest to them."]
     verdict = _Verdict(board, board.ranked_by)
-    return [*verdict.nearest(), *verdict.gap(), *verdict.floors(), *_potential(board), *_fairness(board)]
+    first, *lead = verdict.nearest()
+    paragraphs = [first], [*lead, *verdict.gap(), *verdict.floors()], _potential(board), _fairness(board)
+    return list(filter(None, map(" ".join, paragraphs)))
 
 
 def listed(names: Sequence[str], word: str = "and") -> str:
@@ -104,6 +107,12 @@ def _potential(board: Scoreboard) -> Iterator[str]:
         return
     verdict = _Verdict(board, LINKED)
     gain = verdict.lead(HABITS)
+    if not gain.low > 0:
+        yield (
+            "For people's next fixation, no potential surely adds to what their habits predict: that of "
+            f"{verdict.best} adds {verdict.said(gain, ' bits')}."
+        )
+        return
     among = ""
     if len(ranked) > 1:
         among = (

@@ -37,7 +37,15 @@ def as_text(comparison: Findings) -> str:
         f"{comparison.settings['observers']} observers"
     )
     return "\n\n".join(
-        filter(None, [_wrapped("", heading), *tables, _wrapped("", " ".join(answer(board))), "\n".join(footer)])
+        filter(
+            None,
+            [
+                _wrapped("", heading),
+                *tables,
+                "\n".join(_wrapped("", each) for each in answer(board)),
+                "\n".join(footer),
+            ],
+        )
     )
 
 

@@ -32,18 +32,18 @@ def board_of(*names, images=IMAGES, metrics="scanmatch,scanmatch_distance", **op
 
 def test_a_clear_winner_is_named_with_its_lead_and_its_gap():
     board = board_of("astray", "true")
-    first, second, third, *_ = answer(board)
+    first, second = answer(board)
     lead = board.comparison.differences.filter(versus="true", metric="scanmatch_distance").row(0, named=True)
     assert first == "true is nearest to people."
     assert "leads astray by {mean:.3f} (95% interval {ci_low:.3f} to {ci_high:.3f})".format(**lead) in second
-    assert "cannot tell it from people" in third
+    assert "cannot tell it from people" in second
     assert first in board.comparison.report.read_text(encoding="utf-8")
 
 
 def test_models_that_the_data_cannot_tell_apart_are_not_ranked():
-    first, _, third, *_ = answer(board_of("one", "astray", "two"))
+    first, second = answer(board_of("one", "astray", "two"))
     assert re.fullmatch("The data cannot tell (one from two|two from one).", first)
-    assert third == "It is surely nearer to people than astray."
+    assert "It is surely nearer to people than astray." in second
 
 
 def test_a_lone_model_is_set_against_people_and_the_blind_rows():
