@@ -17,8 +17,8 @@ _FLOOR = 1e-6
 def fixation_density(points: NDArray[Any], size: Size, sigma_px: float, grid: Size | None = None) -> Map:
     """A Gaussian at each (x, y) of a stimulus of that size, summing to 1 over `grid`. Uniform if there is none."""
     columns, rows = grid or size
-    across = _profiles(points[:, 0], size[0], columns, sigma_px)
-    down = _profiles(points[:, 1], size[1], rows, sigma_px)
+    across = blur_profiles(points[:, 0], size[0], columns, sigma_px)
+    down = blur_profiles(points[:, 1], size[1], rows, sigma_px)
     return as_density(down.T @ across)
 
 
@@ -40,7 +40,8 @@ def log_density(density: Map) -> NDArray[np.float64]:
     return np.log(floored / floored.sum())
 
 
-def _profiles(positions: NDArray[Any], side: int, cells: int, sigma_px: float) -> Map:
+def blur_profiles(positions: NDArray[Any], side: int, cells: int, sigma_px: float) -> Map:
+    """[position, cell]: a Gaussian along one side for each position. A map is the product of two such arrays."""
     centers = rescale(np.arange(cells), cells, side)
     squared = (centers - np.asarray(positions, dtype=np.float64)[:, None]) ** 2
     # From the nearest cell, so that a blur narrower than a cell still lands in it.

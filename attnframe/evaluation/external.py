@@ -67,6 +67,7 @@ def _as_prediction(trials: Sequence[Trial], has_onsets: bool, path: Path, run: M
     The observers of any other table may be people, so they count as a sample. They are not the study's own.
     """
     people = [trial.observer for trial in trials]
-    start_s = start_within_s(run.spec, forced=False) if run else START_WITHIN_S
+    forced = run is not None and any("start_x" in each.conditions for each in run.inputs)
+    start_s = start_within_s(run.spec, forced) if run else START_WITHIN_S
     identities = None if run else [f"{path}\n{each}" for each in people]
     return Prediction([trial.scanpath for trial in trials], people, start_s if has_onsets else None, identities)

@@ -20,6 +20,8 @@ from attnframe.support.executor import Executor
 from attnframe.support.files import digest_of
 
 LINK_FOLDS = 5
+FEWEST_REPLAYED = 10
+"""`compare` replays as many trials of each stimulus as a model has observers, and no fewer than these."""
 # The link has 16 weights. About a thousand fixations settle them to within 0.02 bits, however large the study is.
 MOST_STIMULI, MOST_TRIALS, LONGEST_TRIAL_S = 30, 120, 5.0
 # So that the fields which are held at once do not grow with the number of people.
@@ -34,14 +36,23 @@ class Link:
     """None for people's habits alone."""
     weights: LinkWeights
     device: str = "cpu"
+    most_trials: int | None = None
+    """Replaying a trial costs as much as simulating an observer. These are drawn by the stimulus's name."""
 
     def densities(self, truth: GroundTruth) -> Densities:
-        for path, index, _, cues in _cues(self.pipeline, self.device, truth):
-            yield path, index, linked_density(self.weights, cues)
+        rng = np.random.default_rng(int(digest_of("replay", truth.stimulus.name), 16))
+        chosen = sorted(rng.permutation(len(truth.recorded))[: self.most_trials].tolist())
+        replayed = replace(truth, recorded=[truth.recorded[each] for each in chosen])
+        for path, index, _, cues in _cues(self.pipeline, self.device, replayed):
+            yield chosen[path], index, linked_density(self.weights, cues)
 
 
 def fit_links(
-    pipeline: Pipeline | None, truths: Sequence[GroundTruth], executor: Executor, device: str = "cpu"
+    pipeline: Pipeline | None,
+    truths: Sequence[GroundTruth],
+    executor: Executor,
+    device: str = "cpu",
+    most_trials: int | None = None,
 ) -> dict[str, Link]:
     """By stimulus, cross-validated. All pipelines get the same folds and sample. A lone stimulus has none."""
     shuffled = sorted(truths, key=lambda truth: digest_of("link", truth.stimulus.name))
@@ -52,7 +63,7 @@ def fit_links(
     # One piece of work, as a worker's arithmetic keeps to its own core and this process's does not.
     (weights,) = executor.map(_fit_folds, [choices])
     folds = ((truth.stimulus.name, weights.get(place % LINK_FOLDS)) for place, truth in enumerate(shuffled))
-    return {name: Link(pipeline, found, device) for name, found in folds if found is not None}
+    return {name: Link(pipeline, found, device, most_trials) for name, found in folds if found is not None}
 
 
 def _fit_folds(choices: list[list[Choice]]) -> dict[int, LinkWeights]:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from attnframe.core.maps import Map, resample
-from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import Size, fit_long_side
+from attnframe.evaluation.crowd import EVERYONE, Chosen, Crowd
 from attnframe.evaluation.prediction import blurred
 from attnframe.evaluation.references import Elsewhere
 from attnframe.evaluation.roster import Roster
@@ -37,13 +37,6 @@ def map_grid(setting: Setting) -> Size:
     return fit_long_side(setting.size, min(int(wanted), long_side))
 
 
-def leave_one_out(humans: Observers) -> Iterator[tuple[int, Scanpath, Scanpath]]:
-    """Each person's place in a `Roster`, their own fixations and those of the others, where there are both."""
-    fixations, owners = join(humans.scanpaths), np.repeat(Roster(humans, humans).humans, humans.lengths)
-    people = np.unique(owners).tolist()
-    return ((each, fixations[owners == each], fixations[owners != each]) for each in people if len(people) > 1)
-
-
 class MapScorer:
     """The map metrics of one stimulus. A *moment* is the whole viewing of a still, or one of a video's `windows`."""
 
@@ -55,15 +48,18 @@ class MapScorer:
         count = len(self._humans)
         self._jackknifed = range(count // _MOST_JACKKNIFED // 2, count, -(-count // _MOST_JACKKNIFED))
         self._backgrounds: dict[Size, tuple[Fixated, SaliencyMap | None]] = {}
+        self._last_seen: dict[int, Seen] = {}
         self._without_each: dict[tuple[int, Size], dict[int, Seen]] = {}
 
     def score_humans(self, metrics: Sequence[MapMetric], roster: Roster) -> dict[str, Tally]:
         """Each person is predicted from the others."""
         names, owners, scores = part_names(metrics), [], []
-        for person, own, others in itertools.chain.from_iterable(map(leave_one_out, self._humans if metrics else ())):
-            case = MapCase(SaliencyMap(blurred(others, self._truth, self.grid)), *self._seen(own, self.grid))
-            scores.append(score_case(metrics, case, self._truth.setting))
-            owners.append(person)
+        for humans in self._humans if metrics else ():
+            crowd = Crowd(humans, self._truth.setting, self.grid)
+            for person, own in crowd.each():
+                case = MapCase(SaliencyMap(crowd.density(~own)), *self._seen(crowd, own, self.grid))
+                scores.append(score_case(metrics, case, self._truth.setting))
+                owners.append(person)
         columns = np.reshape(scores, (len(owners), len(names))).T
         return {name: roster.mean(each, np.array(owners, np.intp)) for name, each in zip(names, columns, strict=True)}
 
@@ -75,8 +71,8 @@ class MapScorer:
         """`maps` has one for each moment, or none."""
         names, scores, shifts = part_names(metrics), [], []
         for moment, predicted in enumerate(maps):
-            if metrics and len(fixations := join(self._humans[moment].scanpaths)):
-                case = MapCase(SaliencyMap(predicted), *self._seen(fixations, self.grid))
+            if metrics and any(self._humans[moment].lengths):
+                case = MapCase(SaliencyMap(predicted), *self._seen_by_all(moment))
                 scores.append(score_case(metrics, case, self._truth.setting))
                 if moment in self._jackknifed:
                     shifts.append(self._shifts(metrics, moment, predicted))
@@ -91,8 +87,8 @@ class MapScorer:
             group, grid = list(alike), fit_long_side(self.grid, min(long_side, max(self.grid)))
             small = SaliencyMap(resample(predicted, grid))
             if (moment, grid) not in self._without_each:
-                left = leave_one_out(self._humans[moment])
-                self._without_each[moment, grid] = {person: self._seen(others, grid) for person, _, others in left}
+                crowd = Crowd(self._humans[moment], self._truth.setting, grid)
+                self._without_each[moment, grid] = {it: self._seen(crowd, ~own, grid) for it, own in crowd.each()}
             parts.append(np.full((len(part_names(group)), len(set(self._truth.humans.people))), np.nan))
             for person, seen in self._without_each[moment, grid].items():
                 parts[-1][:, person] = score_case(group, MapCase(small, *seen), self._truth.setting)
@@ -102,10 +98,17 @@ class MapScorer:
     def _moments(self, observers: Observers) -> list[Observers]:
         return observers.split(self.windows) if self.windows else [observers]
 
-    def _seen(self, fixations: Scanpath, grid: Size) -> Seen:
+    def _seen_by_all(self, moment: int) -> Seen:
+        """Only the last is kept, which on a still serves every row."""
+        if moment not in self._last_seen:
+            crowd = Crowd(self._humans[moment], self._truth.setting, self.grid)
+            self._last_seen = {moment: self._seen(crowd, EVERYONE, self.grid)}
+        return self._last_seen[moment]
+
+    def _seen(self, crowd: Crowd, chosen: Chosen, grid: Size) -> Seen:
         truth, size = self._truth, self._truth.setting.size
         if grid not in self._backgrounds:
             others = Fixated.at(self._elsewhere.fixations(size) if self._elsewhere else [], size, grid)
             density = self._elsewhere.density(truth, grid) if self._elsewhere else None
             self._backgrounds[grid] = others, None if density is None else with_floor(SaliencyMap(density))
-        return Fixated.at(fixations, size, grid), SaliencyMap(blurred(fixations, truth, grid)), *self._backgrounds[grid]
+        return crowd.fixated(chosen), SaliencyMap(crowd.density(chosen)), *self._backgrounds[grid]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from attnframe.core.maps import Map
+from attnframe.core.mass import Mass
 from attnframe.core.saliency import fixation_density
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import Size
-from attnframe.engine.scene import Span
 from attnframe.evaluation.truth import START_WITHIN_S, GroundTruth, Observers, cut_to
 from attnframe.evaluation.windows import Window, split
 from attnframe.metrics.likelihood import LogDensity
@@ -124,13 +124,13 @@ def blurred(fixations: Scanpath, truth: GroundTruth, grid: Size) -> Map:
     return fixation_density(fixations, truth.setting.size, truth.setting.pixels_per_degree, grid)
 
 
-def _sums(masses: Iterable[Span], windows: Sequence[Window]) -> Iterator[Map]:
+def _sums(masses: Iterable[tuple[Mass, float, float]], windows: Sequence[Window]) -> Iterator[Map]:
     """The mass summed over the time of each window. Only the sums of the windows that are open are held."""
     waiting = sorted(range(len(windows)), key=lambda index: -windows[index].from_s)
     sums: dict[int, Map] = {}
     done = 0
-    for span in masses:
-        values, start_s, end_s = span.mass.array(), span.start_s, span.end_s
+    for mass, start_s, end_s in masses:
+        values = mass.array()
         while waiting and windows[waiting[-1]].from_s < end_s:
             sums[waiting.pop()] = np.zeros_like(values)
         for index, total in sums.items():

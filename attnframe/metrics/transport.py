@@ -26,5 +26,12 @@ def transport_cost(surplus: NDArray[np.float64]) -> float:
         return 0.0
     supply, demand = surplus[sources], -surplus[sinks]
     distances = cdist(np.argwhere(sources), np.argwhere(sinks))
-    cost = ot.emd2(supply / supply.sum(), demand / demand.sum(), distances, numItermax=_MAX_ITERATIONS)
+    cost = ot.emd2(
+        supply / supply.sum(),
+        demand / demand.sum(),
+        distances,
+        numItermax=_MAX_ITERATIONS,
+        center_dual=False,
+        check_marginals=False,
+    )
     return float(cost * supply.sum())

@@ -33,8 +33,6 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "attnframe",
-    # Journals refuse the default Type 3 fonts.
-    "pdf.fonttype": 42,
     # A title at a fixed height spares measuring every label on each draw.
     "axes.titley": 1.0,
     "axes.spines.top": False,

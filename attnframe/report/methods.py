@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from attnframe import __version__
-from attnframe.evaluation.linking import LINK_FOLDS
+from attnframe.evaluation.linking import FEWEST_REPLAYED, LINK_FOLDS
 from attnframe.evaluation.models import Model
 from attnframe.evaluation.pairwise import LONGEST_PIECE_S
 from attnframe.evaluation.protocols import DISTANCE, LINKED, PROTOCOLS
@@ -112,8 +112,10 @@ def _scores(board: Scoreboard) -> Iterator[str]:
         video = ", on video for each second" * study.has_video
         yield f"Maps were scored as in the MIT benchmark (Bylinskii et al., 2019), with fixations blurred by 1°{video}."
     if LINKED in metrics:
+        trials = max(board.comparison.settings["observers"], FEWEST_REPLAYED)
         yield (
-            "For the likelihood of the next fixation (Kümmerer & Bethge, 2021), each person's fixations were imposed "
+            f"For the likelihood of the next fixation (Kümmerer & Bethge, 2021), the fixations of up to {trials} "
+            "randomly chosen trials of each stimulus were imposed "
             "on the model, and a softmax over a 64 × 48 grid linked its potential and cues of oculomotor habit to "
             f"the next one. The link's weights were cross-validated over stimuli in up to {LINK_FOLDS} folds."
         )

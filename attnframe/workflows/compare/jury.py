@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from attnframe.evaluation import references
-from attnframe.evaluation.linking import Link, fit_links
+from attnframe.evaluation.linking import FEWEST_REPLAYED, Link, fit_links
 from attnframe.evaluation.prediction import Prediction, Simulated
 from attnframe.evaluation.references import HABITS
 from attnframe.evaluation.scoring import Scorer, Task
@@ -61,7 +61,8 @@ class Jury:
         self, sources: Sequence[Pipeline | None], truths: Sequence[GroundTruth]
     ) -> dict[Pipeline | None, dict[str, Link]]:
         wanted = sources if self.selection.densities(linked=True) else ()
-        return {source: fit_links(source, truths, self.executor, self.device) for source in wanted}
+        trials = max(self.observers, FEWEST_REPLAYED)
+        return {source: fit_links(source, truths, self.executor, self.device, trials) for source in wanted}
 
 
 def _pipelines(predictions: Mapping[str, Prediction]) -> dict[str, Pipeline]:
