@@ -49,7 +49,8 @@ class NumberReader:
         odd = [name for name in texts if _unread(cells, name, plain[name]).frame.height]
         if odd:
             typeset = pl.col(odd).str.normalize("NFKC").str.replace("−", "-", literal=True)
-            cells = cells.with_columns(typeset.str.replace_all(r"(\d)[ '’](\d{3})\b", "$1$2"))
+            is_spaced = typeset.str.contains(r"^[-+]?\d{1,3}([ '’]\d{3})+\b")
+            cells = cells.with_columns(pl.when(is_spaced).then(typeset.str.replace_all("[ '’]", "")).otherwise(typeset))
         self._decimal = self._decimal or (_decimal_mark(cells, texts) if texts else None)
         marked = {name: _numbers(cells, name, self._decimal) for name in (texts if self._decimal == "," else odd)}
         return cells.with_columns(**plain | marked)
@@ -76,6 +77,7 @@ def _grouped(mark: str) -> str:
 
 def _proofs(frame: pl.DataFrame, columns: Sequence[str]) -> Mapping[str, int]:
     numbers = pl.concat([frame[name] for name in columns])
+    numbers = numbers.filter(numbers.str.contains_any([".", ","]))
     return {
         mark: int((~numbers.filter(numbers.str.contains(rf"[{mark}]\d")).str.contains(_grouped(mark))).sum())
         for mark in ".,"
@@ -87,7 +89,7 @@ def _decimal_mark(cells: Cells, columns: Sequence[str]) -> str | None:
     for frame in (cells.frame.head(ROWS_THAT_USUALLY_SHOW_THE_MARK), cells.frame):
         if any((proofs := _proofs(frame, columns)).values()):
             return max(proofs, key=proofs.__getitem__)
-    for name in columns:
+    for name in (name for name in columns if cells.frame[name].str.contains_any([".", ","]).any()):
         text = pl.col(name)
         # A program that prints three decimals prints them everywhere, and not on one number among whole ones.
         is_lone_dot = text.str.contains(r"^[1-9]\.\d{3}$") & text.str.contains(r"^[1-9]\d+$").any()
