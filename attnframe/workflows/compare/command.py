@@ -116,7 +116,6 @@ def compare(
     if fit:
         rules = Rules(fitting["fit_metric"], protocol, data.starts_at_center, crossfit.OBSERVERS, seed, device)
         budget = crossfit.CrossFit(rules, fitting["folds"], fitting["trials"], [*overrides, *(sweep or ())])
-        fitting["held"] = [path for path in budget.held if any(path in each.spec.fit for each in pipelines)]
         if not any([budget.ranges(model) for model in loaded]):  # noqa: C419
             raise UsageError(
                 "No model has anything to fit. Give its spec, say, `fit: {potential.drag: [1, 100, log]}`."

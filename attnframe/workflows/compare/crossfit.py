@@ -40,8 +40,7 @@ class CrossFit:
         """Empty for a model that has nothing to fit."""
         if isinstance(model.source, Path):
             return []
-        free = {path: ends for path, ends in model.source.spec.fit.items() if path not in self.held}
-        if free:
+        if free := self._free(model.source).spec.fit:
             find_metric(self.rules.metric, self.rules.protocol, model.source)
         return ranges_of(free, model.source) if free else []
 
@@ -61,10 +60,11 @@ class CrossFit:
         return [[each for _, copies in pictures[fold :: self.folds] for each in copies] for fold in range(self.folds)]
 
     def fit(self, model: Model, folds: Sequence[Sequence[Viewing]], executor: Executor) -> Model:
+        if isinstance(model.source, Path):
+            return model
+        model = replace(model, source=(start := self._free(model.source)))
         if not (ranges := self.ranges(model)):
             return model
-        start = model.source
-        assert isinstance(start, Pipeline)
         metric = find_metric(self.rules.metric, self.rules.protocol, start)
         fits = []
         for number, held_out in enumerate(folds, 1):
@@ -78,6 +78,11 @@ class CrossFit:
             file = f"{FITTED}/{_file_name(model.label)}-fold{number}.yaml"
             fits.append(Fold(fitted, sorted(each.stimulus.name for each in held_out), values, file))
         return replace(model, folds=tuple(fits))
+
+    def _free(self, pipeline: Pipeline) -> Pipeline:
+        """Without the ranges of the keys that are held, so that its spec alone says what was fitted."""
+        held = [path for path in pipeline.spec.fit if any(f"{path}.".startswith(f"{each}.") for each in self.held)]
+        return pipeline.with_overrides({f"fit.{path}": None for path in held}) if held else pipeline
 
 
 def _file_name(label: str) -> str:

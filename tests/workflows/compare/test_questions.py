@@ -126,3 +126,12 @@ def test_the_studys_detector_is_recorded_and_can_serve_the_models(study):
     assert (wave, random["use"]) == (detection.stage(), "dwell")
     assert '"saccade_deg_per_s": 33' in (comparison.folder / "comparison.json").read_text().partition('"models"')[0]
     assert "same detector was applied to the continuous gaze of wave" in comparison.report.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("windows", [None, [5, 6]])
+def test_one_stimulus_has_groups_and_areas_without_intervals(two_groups, windows):
+    whole = attnframe.load_dataset(two_groups)
+    comparison = compare("lefty.csv", replace(whole, viewings=whole.viewings[:1]), by="age", windows=windows)
+    contrast = line(comparison.group_area_differences, model="human", measure="entered_share")
+    assert (contrast["mean"], contrast["ci_low"]) == (-1, None)
+    assert comparison.time_course.is_empty() == bool(windows)
