@@ -49,7 +49,6 @@ def plan_comparison(folder: Path, changes: Changes) -> Plan:
     named = inspect.signature(compare).parameters.keys() - {"models"}
     arguments = {name: value for name, value in record.items() if name in named} | origin["options"]
     arguments |= {"protocol": _protocol(record["protocol"]), "plugins": registry.plugins}
-    arguments |= {"overrides": dict.fromkeys(record.get("held", ()))}
     if "metrics" not in record:
         arguments["metrics"] = _metrics_in(folder, registry)
     source, data = _data(record, origin, places, registry)
