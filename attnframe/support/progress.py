@@ -99,7 +99,7 @@ def download_bar(name: str) -> Any:
 
         def update(self, n: Any = 1) -> None:
             self.n += n
-            if self.total:
+            if self.total and listener:
                 listener(f"Downloading {name}, {self.total / 1e6:.0f} MB", min(self.n / self.total, 1.0))
 
     return Reported

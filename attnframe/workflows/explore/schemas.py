@@ -78,8 +78,8 @@ def first_value(schema: Schema, weights: Mapping[str, float]) -> Any:
 
 
 def _first_number(schema: Schema) -> float:
-    low = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
-    high = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+    low: Any = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
+    high: Any = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
     if schema.get("minimum") == 0:
         return 0
     if math.isinf(high - low):

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import threadpoolctl
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from attnframe.datasets import Dataset, load_dataset
@@ -44,8 +45,10 @@ class Explorer:
 
     def wait(self) -> None:
         """Until Ctrl-C."""
-        while self._thread.is_alive():
-            self._thread.join(0.5)
+        # BLAS's threads wait for each other by spinning, which is ruinous while the browser takes a core.
+        with threadpoolctl.threadpool_limits(1, "blas"):
+            while self._thread.is_alive():
+                self._thread.join(0.5)
 
     def close(self) -> None:
         self._session.close()
@@ -100,7 +103,7 @@ def explore(
             draft = draft.merged(tuple(path.split(".")), value)
     if dataset is not None and not isinstance(dataset, Dataset):
         where = dataset if isinstance(dataset, str) else Path(dataset)
-        dataset = load_dataset(where, root and Path(root), split, pixels_per_degree, loaded.registry.plugins)
+        dataset = load_dataset(where, Path(root) if root else None, split, pixels_per_degree, loaded.registry.plugins)
     if dataset is not None and target is not None:
         raise UsageError("A data set's trials name their own targets. Leave out --target.")
 

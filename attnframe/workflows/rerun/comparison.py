@@ -174,7 +174,8 @@ def _model(label: str, entry: Record, origin: Record, registry: Registry, places
 
 def _protocol(recorded: Record) -> Protocol:
     """With the rules that it had then, and what the report of this version shows."""
-    protocol = Protocol(**{key: tuple(each) if isinstance(each, list) else each for key, each in recorded.items()})
+    rules: Record = {key: tuple(each) if isinstance(each, list) else each for key, each in recorded.items()}
+    protocol = Protocol(**rules)
     if named := PROTOCOLS.get(protocol.name):
         return replace(protocol, headline=named.headline, description=named.description)
     return protocol

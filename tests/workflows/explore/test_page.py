@@ -123,8 +123,8 @@ def test_stages_are_swapped_and_features_come_and_go(served, visit, photos):
     page = visit(served("wave", photos))
     page.get_by_label("Add a feature").select_option("center_bias")
     page.get_by_role("button", name="Remove motion").click()
-    control(page, "potential").locator("select").select_option("gravity")
-    expect(page.locator("#command")).to_contain_text("potential.use=gravity")
+    control(page, "potential").locator("select").select_option("direct")
+    expect(page.locator("#command")).to_contain_text("potential.use=direct")
     expect(page.locator("#open figcaption b")).to_have_text(
         ["details", "center_bias", "mass", "potential", "saliency map"]
     )

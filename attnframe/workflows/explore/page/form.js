@@ -8,17 +8,21 @@ export class Form {
     Object.assign(this, { root, change, opened, rows: new Map() });
   }
 
-  /** It is built anew only when its shape changes, so that a slider can be held while results come in. */
+  /** A section is built anew only when its shape changes, so that a slider can be held while results come in. */
   show(sections, problems) {
-    const shape = JSON.stringify(sections.map(shapeOf));
-    if (shape !== this.shape) {
-      const focused = document.activeElement.closest("[data-path]")?.dataset.path;
-      this.shape = shape;
-      this.rows.clear();
-      this.root.replaceChildren(...sections.map((section) => this.row(section, "section")));
-      const again = [...this.rows.values()].find((row) => row.element.dataset.path === focused);
-      again?.element.querySelector("select, input")?.focus({ preventScroll: true });
-    }
+    sections.forEach((section, index) => {
+      const shape = JSON.stringify(shapeOf(section));
+      const old = this.root.children[index];
+      if (shape === old?.shape) return;
+      const focused = old?.contains(document.activeElement) && document.activeElement.closest("[data-path]").dataset.path;
+      const element = Object.assign(this.row(section, "section"), { shape });
+      if (old) old.replaceWith(element);
+      else this.root.append(element);
+      for (const [key, row] of this.rows) {
+        if (!row.element.isConnected) this.rows.delete(key);
+        else if (row.element.dataset.path === focused) row.element.querySelector("select, input")?.focus({ preventScroll: true });
+      }
+    });
     for (const control of sections.flatMap(walk)) {
       const row = this.rowAt(control.keys);
       const own = problems.filter((problem) => this.rowAt(problem.keys) === row);
