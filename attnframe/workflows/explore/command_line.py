@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from attnframe.engine.reuse import BOOKKEEPING
 from attnframe.stimuli import Stimulus
 from attnframe.stimuli.conditions import DURATION, TARGET, Conditions
 from attnframe.support.files import digest_of
@@ -41,7 +42,8 @@ def run_command(pipeline: str, settings: Iterable[str], stimulus: Stimulus, plug
 
 def settings_between(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     """The values of `--set` that make one spec of another."""
-    return list(_flattened(_difference(before, after), ()))
+    change = {key: value for key, value in difference(before, after).items() if key not in BOOKKEEPING}
+    return list(_flattened(change, ()))
 
 
 def flow_text(value: Any) -> str:
@@ -62,7 +64,7 @@ def _conditions_table(conditions: Conditions) -> str:
     return str(path)
 
 
-def _difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+def difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
     """The least that, merged over `before`, gives `after`."""
     if before.get("use") != after.get("use"):
         return dict(after)
@@ -70,7 +72,7 @@ def _difference(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str
     for key, value in after.items():
         if value != before.get(key):
             is_nested = isinstance(value, Mapping) and isinstance(before.get(key), Mapping)
-            change[key] = _difference(before[key], value) if is_nested else value
+            change[key] = difference(before[key], value) if is_nested else value
     return change
 
 

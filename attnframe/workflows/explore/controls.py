@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -132,7 +133,9 @@ class _Maker:
             made.kind, made.options = "choice", schema["enum"]
         elif kind in ("number", "integer"):
             made.kind, made.whole = "number", kind == "integer"
-            made.bounds = {key: schema[key] for key in _BOUNDS if key in schema}
+            # JSON has no infinity.
+            made.bounds = {key: schema[key] for key in _BOUNDS if math.isfinite(schema.get(key, math.inf))}
+            made.value = str(value) if isinstance(value, float) and not math.isfinite(value) else value
         elif kind in ("boolean", "string"):
             made.kind = "switch" if kind == "boolean" else "text"
         else:

@@ -15,7 +15,7 @@ from attnframe.spec import merging
 from attnframe.spec.validation import validate
 from attnframe.support.errors import AttnframeError, UsageError
 from attnframe.support.yaml_file import parse_yaml
-from attnframe.workflows.explore.command_line import settings_between
+from attnframe.workflows.explore.command_line import difference, settings_between
 from attnframe.workflows.explore.controls import Control, Keys, form
 from attnframe.workflows.explore.schemas import first_value, schema_of
 
@@ -67,9 +67,8 @@ class Draft:
                     (*keys, _unused(str(value).strip(), [each.label for each in control.children])), control.start
                 )
             case "remove", "stage" if control.removable:
-                return replace(self, data={**self.data, "mass": _without(keys[-1], self.data["mass"])}).merged(
-                    keys, None
-                )
+                mass = self.data["mass"]
+                return self.merged(("mass",), difference(mass, _without(keys[-1], mass))).merged(keys, None)
             case "remove", _ if control.removable:
                 return self.merged(keys, None)
         raise UsageError(f"The page cannot {action} {'.'.join(keys)}. Write it in a spec file, and explore that.")

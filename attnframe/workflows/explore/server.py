@@ -13,13 +13,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-import threadpoolctl
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from attnframe.datasets import Dataset, load_dataset
 from attnframe.datasets.tasks import by_target
 from attnframe.registry import Plugin
-from attnframe.runs.pipeline import Overrides, PipelineLike, load, viewed
+from attnframe.runs.pipeline import Overrides, Pipeline, PipelineLike, load, viewed
+from attnframe.spec.merging import nest
 from attnframe.stimuli import Stimulus, find_stimuli
 from attnframe.stimuli.conditions import TARGET
 from attnframe.stimuli.discovery import Input
@@ -45,10 +45,8 @@ class Explorer:
 
     def wait(self) -> None:
         """Until Ctrl-C."""
-        # BLAS's threads wait for each other by spinning, which is ruinous while the browser takes a core.
-        with threadpoolctl.threadpool_limits(1, "blas"):
-            while self._thread.is_alive():
-                self._thread.join(0.5)
+        while self._thread.is_alive():
+            self._thread.join(0.5)
 
     def close(self) -> None:
         self._session.close()
@@ -96,11 +94,6 @@ def explore(
     """
     changes = list(overrides.items() if isinstance(overrides, Mapping) else overrides)
     loaded = load(pipeline, plugins, changes)
-    draft = Draft(loaded.name, None, loaded.to_dict())
-    if isinstance(pipeline, str | os.PathLike) and not any(isinstance(each, type) for each in loaded.registry.plugins):
-        draft = Draft.read(os.fspath(pipeline))
-        for path, value in changes:
-            draft = draft.merged(tuple(path.split(".")), value)
     if dataset is not None and not isinstance(dataset, Dataset):
         where = dataset if isinstance(dataset, str) else Path(dataset)
         dataset = load_dataset(where, Path(root) if root else None, split, pixels_per_degree, loaded.registry.plugins)
@@ -112,6 +105,7 @@ def explore(
 
     stimuli = list(map(under_conditions, _stimuli(inputs, dataset)))
 
+    draft = _first_draft(pipeline, changes, loaded)
     token = secrets.token_urlsafe(24)
     with _listening(port) as listener:
         session = Session(Choice(draft, loaded.registry, stimuli[0], operator.index(seed)), stimuli, dataset)
@@ -120,6 +114,22 @@ def explore(
         # A browser in the terminal would not return.
         threading.Thread(target=webbrowser.open, args=(explorer.url,), daemon=True).start()
     return explorer
+
+
+def _first_draft(source: PipelineLike, changes: list[tuple[str, Any]], loaded: Pipeline) -> Draft:
+    """As it was written, where a command could say the same. Objects from Python are written out."""
+    if isinstance(source, str | os.PathLike) and all(_is_plain(value) for _, value in changes):
+        draft = Draft.read(os.fspath(source))
+        for path, value in changes:
+            draft = draft.merged((), nest(path, value))
+        return draft
+    return Draft(loaded.name, None, loaded.to_dict())
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | None)
 
 
 def _stimuli(inputs: Input | Iterable[Input], dataset: Dataset | None) -> list[Stimulus]:

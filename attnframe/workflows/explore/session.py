@@ -58,6 +58,9 @@ class Session:
             self._changed.wait_for(lambda: self._asked + self._answered != after or self._closed, wait_s)
             choice, results, asked, answered = self._choice, self.results, self._asked, self._answered
         controls = form(choice.draft.data, choice.registry)
+        for control in controls[-1].children:
+            if control.keys == ("duration_s",) and choice.stimulus.duration_s:
+                control.help = f"This stimulus is viewed for {choice.stimulus.duration_s:g} s, whatever is set here."
         problems = [Problem(str(self._plugin_error))] if self._plugin_error else []
         problems += dict.fromkeys(problem for error in results.errors for problem in placed(error, controls))
         return {

@@ -85,19 +85,21 @@ function showProblems() {
   const problems = state?.problems ?? [];
   const lines = problems.map(({ text, keys }) => {
     const control = form.rowAt(keys)?.control;
-    const isMended = control?.unset && control.unset !== "unset" && text.includes(control.unset);
-    return make(
-      "p",
-      {},
-      make("span", {}, text),
-      isMended && make("button", { onclick: () => change("toggle", keys, false) }, `Use ${control.unset}`),
-      control && make("button", { onclick: () => form.reveal(keys) }, "Show"),
-    );
+    const show = control && make("button", { onclick: () => form.reveal(keys) }, "Show");
+    return make("p", {}, make("span", {}, text), control && fixButton(text, control), show);
   });
   if (problems.length && state.sides.open) lines.push(make("p.stays", {}, "The last good result stays below."));
   const dismiss = make("button", { onclick: () => complain({ message: null }) }, "Dismiss");
   if (complaint) lines.unshift(make("p", {}, make("span", {}, complaint), dismiss));
   byId("problems").replaceChildren(...lines);
+}
+
+/** Where a message names a value that its control offers as the way out. */
+function fixButton(text, { keys, unset, options }) {
+  const button = (name, ...edit) => make("button", { onclick: () => change(...edit) }, `Use ${name}`);
+  if (unset && unset !== "unset" && text.includes(unset)) return button(unset, "toggle", keys, false);
+  const named = options.find((option) => text.includes(`Use '${option}'`));
+  return named && button(named, "set", keys, named);
 }
 
 /** Quick work shows no bar, which would only flicker. */
@@ -112,8 +114,8 @@ const showProgress = coalesced(async () => {
     if (byId("busy").hidden) continue;
     const { text, share } = await ask("progress").catch(() => ({ text: "Waiting", share: null }));
     label.textContent = seconds < 2 ? `${text}…` : `${text}… ${Math.round(seconds)} s`;
-    if (share === null) bar.removeAttribute("value");
-    else bar.value = share;
+    bar.value = share ?? 0;
+    bar.classList.toggle("endless", share === null);
   }
   byId("busy").hidden = true;
 });
