@@ -165,7 +165,8 @@ class Tabulator:
 
     def _marked(self, table: pl.DataFrame, against_humans: bool = False) -> pl.DataFrame:
         """With a column that says whether the times behind each line were measured."""
-        rows = [name for name in ("model", "versus") if name in table.columns and "level" not in table.columns]
-        filled = pl.any_horizontal(pl.col(rows or "model").is_in(list(self._filled)))
+        # In the tables of groups, `versus` is a level and no row.
+        rows = ["model", "versus"] if table.columns[:2] == ["model", "versus"] else ["model"]
+        filled = pl.any_horizontal(pl.col(rows).is_in(list(self._filled)))
         filled |= against_humans and HUMAN in self._filled
         return table.with_columns(onsets=pl.when(filled).then(pl.lit(FILLED)).otherwise(pl.lit(MEASURED)))

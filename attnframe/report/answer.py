@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,7 @@ from attnframe.evaluation.references import CENTER, HABITS, HUMAN, OTHER_IMAGE
 from attnframe.report.scoreboard import Estimate, Scoreboard
 from attnframe.runs.pipeline import Pipeline
 
-_MOST_NAMED = 4
+_LIST_CHARACTERS = 60
 _BLIND = {CENTER: "looking round the centre by chance", OTHER_IMAGE: "people who were looking at other stimuli"}
 
 
@@ -24,9 +25,11 @@ def answer(board: Scoreboard) -> list[str]:
     return list(filter(None, map(" ".join, paragraphs)))
 
 
-def listed(names: Sequence[str], word: str = "and") -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
+def listed(names: Sequence[str], word: str = "and", room: float = _LIST_CHARACTERS) -> str:
+    """As many names as there is room for, and a count of the others."""
+    shown = max(1, sum(total <= room for total in itertools.accumulate(map(len, names))))
+    if shown < len(names) - 1:
+        names = [*names[:shown], f"{len(names) - shown} others"]
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -68,7 +71,7 @@ class _Verdict:
         elif behind.high < 0:
             yield "It still differs from people, whose own distance is 0."
         else:
-            yield "People's own distance is 0, so this score cannot tell it from people."
+            yield "This score cannot tell it from people, whose own distance is 0."
 
     def floors(self) -> Iterator[str]:
         found: dict[str, list[str]] = {}
@@ -107,7 +110,7 @@ def _potential(board: Scoreboard) -> Iterator[str]:
         return
     verdict = _Verdict(board, LINKED)
     gain = verdict.lead(HABITS)
-    if not gain.low > 0:
+    if not any(board.difference(model, HABITS, LINKED).low > 0 for model in ranked):
         yield (
             "For people's next fixation, no potential surely adds to what their habits predict: that of "
             f"{verdict.best} adds {verdict.said(gain, ' bits')}."

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 from attnframe import __version__
 from attnframe.evaluation.linking import FEWEST_REPLAYED, LINK_FOLDS
@@ -60,7 +61,7 @@ def _data(board: Scoreboard) -> Iterator[str]:
         thresholds = ", ".join(f"{key} = {value:g}" for key, value in study.detection.items() if key != "use")
         yield f"Fixations were detected by a velocity threshold (Salvucci & Goldberg, 2000; {thresholds})."
     if study.detected_alike:
-        yield f"The same detector was applied to the continuous gaze of {listed(study.detected_alike)}."
+        yield f"The same detector was applied to the continuous gaze of {_all(study.detected_alike)}."
     if study.onsets_filled:
         yield "Fixation onsets that had not been recorded were filled in by spreading fixations over the viewing time."
 
@@ -71,9 +72,9 @@ def _models(board: Scoreboard) -> Iterator[str]:
         f"The {'models were' if len(families) > 1 else 'model was'} {'; '.join(map(_described, families.values()))}. "
         f"Each was scored on {settings['observers']} scanpaths for each stimulus (random seed {settings['seed']})."
     )
-    if fitted := [each.label for each in board.comparison.models if each.folds]:
+    if fitted := list(dict.fromkeys(each.family for each in board.comparison.models if each.folds)):
         yield (
-            f"The free parameters of {listed(fitted)} were fitted for {settings['fit_metric']} by "
+            f"The free parameters of {_all(fitted)} were fitted for {settings['fit_metric']} by "
             f"{settings['folds']}-fold cross-validation over stimuli, with {settings['trials']} trials of a "
             "tree-structured Parzen estimator (Akiba et al., 2019) for each model and fold, and each stimulus was "
             "scored with the fit that had not seen it."
@@ -84,7 +85,7 @@ def _described(model: Model) -> str:
     if not isinstance(model.source, Pipeline):
         return f"{model.family} (a table of fixations)"
     spec = model.source.spec
-    swept = f"; varied in {listed(list(model.swept))}" if model.swept else ""
+    swept = f"; varied in {_all(list(model.swept))}" if model.swept else ""
     features = ", ".join(dict.fromkeys(each.name for each in spec.weighed_features.values()))
     return f"{model.family} (features: {features}; potential: {spec.potential.name}; gaze: {spec.gaze.name}{swept})"
 
@@ -105,7 +106,7 @@ def _scores(board: Scoreboard) -> Iterator[str]:
             "expectation when both are distributed alike."
         )
     if any(name.startswith("multimatch") for name in metrics):
-        yield "MultiMatch followed Dewhurst et al., 2012."
+        yield "Sequences of saccades were compared by MultiMatch (Dewhurst et al., 2012)."
     if study.viewing_s[1] > LONGEST_PIECE_S:
         yield f"Longer viewings were compared in equal pieces of at most {LONGEST_PIECE_S:g} s."
     if board.comparison.selection.of_kind(MapMetric):
@@ -129,4 +130,8 @@ def _intervals(board: Scoreboard) -> Iterator[str]:
         "multiple comparisons."
     )
     if factors := board.comparison.settings["by"]:
-        yield f"Each level of {listed(factors)} was also scored separately, and the levels' means were contrasted."
+        yield f"Each level of {_all(factors)} was also scored separately, and the levels' means were contrasted."
+
+
+def _all(names: Sequence[str]) -> str:
+    return listed(names, room=math.inf)

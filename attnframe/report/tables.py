@@ -64,9 +64,11 @@ def score_table(board: Scoreboard, title: str, headings: Mapping[str, str]) -> T
     winners = {name: board.winner(name) for name in headings}
     maps = {each.label: each.map_source for each in board.comparison.models} | _REFERENCE_MAPS
 
+    names_maps = title == _MAPS and list(headings) != ["scanpath_nss"]
+
     def line(row: str) -> Line:
         cells = [_cell(board, board.score(row, name), name, winners[name] == row) for name in headings]
-        return Line(row, cells, row, f"its map: {maps[row]}" if title == _MAPS else "")
+        return Line(row, cells, row, f"its map: {maps[row]}" if names_maps else "")
 
     titles = [f"{heading} {board.arrow(name)}" for name, heading in headings.items()]
     return Table(

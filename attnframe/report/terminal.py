@@ -25,7 +25,7 @@ def as_text(comparison: Findings) -> str:
         tables = _tables(board.rows, {name: [_cell(board, row, name) for row in board.rows] for name in metrics})
 
     footer = [_wrapped("- ", note) for note in comparison.notes]
-    if "nss" in metrics and (of_mass := [each.label for each in comparison.models if each.map_source == "mass"]):
+    if "nss" in metrics and (of_mass := {each.family: None for each in comparison.models if each.map_source == "mass"}):
         footer.append(
             _wrapped("- ", f"nss is of the mass for {examples(of_mass)}, and of fixations for any other model.")
         )
