@@ -6,6 +6,7 @@ from attnframe.engine.playback import Playback
 from attnframe.engine.scene import Scene
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["wave", "gravity", "cle-itti"])
 def test_wherever_it_is_stopped_it_is_the_observer_of_the_run(preset, photos):
     pipeline, stimulus = attnframe.load(preset), attnframe.Stimulus.of(photos / "0.png")

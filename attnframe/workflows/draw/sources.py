@@ -64,12 +64,16 @@ def _refuse(**options: Any) -> None:
 
 def _of_table(path: Path, stimuli: Any, split: str | None, pixels_per_degree: float | None, plugins: Any) -> Dataset:
     # Only these need the table library.
-    from attnframe.datasets.settings import StudySettings, TableFormat
-    from attnframe.datasets.study import Study
+    from attnframe.datasets.settings import StudySettings
+    from attnframe.datasets.study import Study, settings_file
 
     if not stimuli and not (stimuli := path.with_name("stimuli")).is_dir():
         raise UsageError(f"Say where the images or videos of {path} are, with --stimuli DIR.")
-    settings = StudySettings(table=TableFormat(file=path.name))
+    settings = StudySettings.read(file) if (file := settings_file(path.parent)) else StudySettings()
+    # A dataset.yaml beside it holds only for the files that it names.
+    if not (settings.table.file and path.match(settings.table.file)):
+        settings = StudySettings()
+    settings = settings.model_copy(update={"table": settings.table.model_copy(update={"file": path.name})})
     study = Study.at(path.parent, plugins, settings, find_stimuli(stimuli))
     return read_dataset(study, path.parent, split, pixels_per_degree)
 

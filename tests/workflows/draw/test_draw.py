@@ -64,6 +64,12 @@ def test_a_table_of_fixations_or_of_samples_is_drawn_as_the_study_is(study):
         draw(tables[0], "out")
 
 
+def test_a_table_that_a_study_describes_is_read_as_it_says(study):
+    (study / "fixations.csv").rename(study / "export.csv")
+    (study / "dataset.yaml").write_text("screen: {size_px: [181, 141]}\ntable: {file: export.csv}")
+    assert middle(draw(study / "export.csv", "out", by="observer").files[0]) == pytest.approx([20, 70], abs=0.5)
+
+
 def test_a_run_is_drawn_by_trial_also_after_its_stimuli_have_moved(study):
     Path("starts.csv").write_text("stimulus,start_x,start_y\na.png,20,30\na.png,100,90\n")
     options = {"conditions": "starts.csv", "observers": 1, "duration_s": 0.01, "workers": 1}

@@ -23,6 +23,7 @@ def page(served, photos):
     return Client(served("wave", photos, overrides=SMALL))
 
 
+@pytest.mark.slow
 def test_the_saved_spec_and_the_command_give_the_pages_scanpaths(page, cli, photos):
     seen = [page.scanpaths]
     for change in [
@@ -138,6 +139,7 @@ def test_a_saved_plugin_is_loaded_again_and_a_pinned_result_keeps_its_code(serve
 
 
 @pytest.mark.parametrize("mass", ["weighted_sum", "silent"])
+@pytest.mark.slow
 def test_a_fixations_sources_are_those_at_its_place_and_time(served, photos, mass):
     class Half(attnframe.FeatureProducer):
         name = "half"
@@ -208,6 +210,7 @@ def test_long_work_reports_progress_and_gives_way(page):
     assert page.change("set", "observers", 3)["sides"]["open"]["observers"] == 3
 
 
+@pytest.mark.slow
 def test_a_download_reports_to_the_page(served, photos, monkeypatch):
     halfway, seen = threading.Event(), threading.Event()
 
