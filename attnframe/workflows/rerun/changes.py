@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from attnframe.core.stages import Stage
 from attnframe.registry import Plugin, Registry
 from attnframe.registry.plugin_files import PluginFile
 from attnframe.runs.manifest import Manifest
@@ -86,7 +87,8 @@ class Changes:
         pipeline = self.pipeline(manifest.pipeline, manifest.spec, registry, places)
         recorded = {places.find(path) for path in manifest.files}
         for stage in pipeline.spec.stages:
-            if unrecorded := [str(path) for path in stage.named_paths() if path not in recorded]:
+            # Also those that the stage leaves out, since it picks each stimulus's file from them.
+            if unrecorded := [str(path) for path in Stage.named_paths(stage) if path not in recorded]:
                 self.lack(f"the contents of {examples(unrecorded)}")
             if not declares_files(stage):
                 self.lack(f"what the stage '{stage.name}' reads, as it does not define files(view)")
