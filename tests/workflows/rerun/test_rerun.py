@@ -65,8 +65,8 @@ def test_an_edited_result_is_not_taken_for_the_same(first):
 
 
 def test_a_folder_of_maps_is_named_as_not_on_record(photos):
-    maps = attnframe.load("itti", overrides={"features.saliency": {"use": "precomputed", "folder": "maps"}})
     Path("maps").mkdir()
+    maps = attnframe.load("itti", overrides={"features.saliency": {"use": "precomputed", "folder": "maps"}})
     Image.open(photos / "0.png").convert("L").save("maps/0.png")
     attnframe.run(maps, photos / "0.png", "first", observers=1)
     assert rerun("first", "again").unknown == [f"the contents of '{Path('maps').absolute()}'"]
