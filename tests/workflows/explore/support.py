@@ -45,6 +45,7 @@ class Client:
 
     @property
     def scanpaths(self):
+        assert "open" in self.state["sides"], self.state["problems"]
         return self.state["sides"]["open"]["scanpaths"]
 
     @property

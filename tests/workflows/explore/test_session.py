@@ -138,9 +138,9 @@ def test_a_saved_plugin_is_loaded_again_and_a_pinned_result_keeps_its_code(serve
     assert page.state["sides"]["pinned"]["scanpaths"] == first
 
 
-@pytest.mark.parametrize("mass", ["weighted_sum", "silent"])
-@pytest.mark.slow
-def test_a_fixations_sources_are_those_at_its_place_and_time(served, photos, mass):
+def two_sources(mass):
+    """One lies everywhere, and one three times as heavy on the right half."""
+
     class Half(attnframe.FeatureProducer):
         name = "half"
         right: bool = False
@@ -160,7 +160,13 @@ def test_a_fixations_sources_are_those_at_its_place_and_time(served, photos, mas
 
     features = {"anywhere": Half(normalize="max"), "right": Half(right=True, normalize="max")}
     changes = {"features": features, "mass": {"use": mass, "weights": {"anywhere": 1, "right": 3}}, "duration_s": 20}
-    page = Client(served(attnframe.load("random", [Silent], changes), photos))
+    return attnframe.load("random", [Silent], changes)
+
+
+@pytest.mark.parametrize("mass", ["weighted_sum", "silent"])
+@pytest.mark.slow
+def test_a_fixations_sources_are_those_at_its_place_and_time(served, photos, mass):
+    page = Client(served(two_sources(mass), photos))
     sides = set()
     for index, (x, *_) in enumerate(page.scanpaths[0]):
         if abs(x - 63.5) > 25:
