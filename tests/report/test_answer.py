@@ -40,12 +40,14 @@ def test_a_clear_winner_is_named_with_its_lead_and_its_gap():
     assert first in board.comparison.report.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_models_that_the_data_cannot_tell_apart_are_not_ranked():
     first, second = answer(board_of("one", "astray", "two"))
     assert re.fullmatch("The data cannot tell (one from two|two from one).", first)
     assert "It is surely nearer to people than astray." in second
 
 
+@pytest.mark.slow
 def test_a_lone_model_is_set_against_people_and_the_blind_rows():
     said = " ".join(answer(board_of("astray")))
     assert "still differs from people" in said
@@ -56,6 +58,7 @@ def test_one_stimulus_decides_nothing():
     assert "cannot tell true from astray" in answer(board_of("astray", "true", images=IMAGES[:1]))[0]
 
 
+@pytest.mark.slow
 def test_without_the_distance_another_score_answers_with_a_warning():
     board = board_of("astray", "true", observers=1)
     said = " ".join(answer(board))
@@ -64,6 +67,7 @@ def test_without_the_distance_another_score_answers_with_a_warning():
     assert any("two observers" in note for note in board.comparison.notes)
 
 
+@pytest.mark.slow
 def test_a_tuned_model_against_an_untuned_one_is_pointed_out():
     models = {"tuned": {"extends": "random", "fitted_on": ["0" * 64]}, "plain": "random"}
     assert "Only tuned had been fitted" in answer(Scoreboard(compare(models, spotted_study(Path("study")))))[-1]

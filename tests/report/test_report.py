@@ -77,6 +77,7 @@ def comparison(study, tmp_path_factory):
 
 
 @pytest.mark.parametrize("width", [1200, 400])
+@pytest.mark.slow
 def test_the_page_is_whole_and_self_contained(comparison, width):
     page = in_chromium(comparison, width)
     for section in ("Scores", "Paired differences", "viewing time", "Eye movements", "worst", "Methods", "Specs"):
@@ -99,6 +100,7 @@ def test_the_page_is_whole_and_self_contained(comparison, width):
     assert [caption.split(" · ")[1] for caption in page["captions"]] == ranked["stimulus"].to_list()
 
 
+@pytest.mark.slow
 def test_saved_figures_are_vector_files_with_one_colour_for_a_model(comparison):
     html = comparison.report.read_text(encoding="utf-8")
     color = re.search(r'background: (#\w+)"></span>center-gaussian', html)[1]
@@ -113,12 +115,14 @@ def test_saved_figures_are_vector_files_with_one_colour_for_a_model(comparison):
     assert all(each.startswith(b"%PDF") and b"/Subtype /Image" not in each for each in documents)
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_the_tables(comparison):
     table = pl.read_csv(comparison.folder / "scores_by_stimulus.csv")
     assert table["model"][0] == f"'{MODEL}"
     assert "'-d.png" in table["stimulus"]
 
 
+@pytest.mark.slow
 def test_a_large_sweep_is_plotted_and_fits_the_terminal(study, tmp_path):
     sweep = {"saliency.center_weight": [0, 0.1, 0.2, 0.5, 1], "saliency.source": ["mass", "fixations"]}
     comparison = compare("random", study, out=tmp_path, sweep=sweep, observers=2)
@@ -129,6 +133,7 @@ def test_a_large_sweep_is_plotted_and_fits_the_terminal(study, tmp_path):
     assert (page["overflow"], page["cutOff"], page["pictures"]) == (0, [], [])
 
 
+@pytest.mark.slow
 def test_a_cut_off_image_does_not_cost_the_report_of_a_table(tmp_path):
     study = spotted_study(tmp_path / "study", ["a.jpg"])
     image = study / "stimuli/a.jpg"
@@ -137,6 +142,7 @@ def test_a_cut_off_image_does_not_cost_the_report_of_a_table(tmp_path):
     assert "the file cannot be read" in comparison.report.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_comparison_in_which_almost_nothing_is_defined(tmp_path):
     rows = [("a.png", 0, 0, 20, 20, "", "")]
     study = spotted_study(tmp_path / "study", ["a.png"], rows, starts_at_center=True)

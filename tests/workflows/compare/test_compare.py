@@ -225,6 +225,7 @@ def test_a_sweep_is_the_grid_of_its_settings(cli, study):
     assert sweep["mean"][0] == alone.mean("wave", "scanmatch") != sweep["mean"][2]
 
 
+@pytest.mark.slow
 def test_a_plugins_metric_on_one_worker_and_on_two(study):
     Path("endpoint.py").write_text(ENDPOINT)
     models = [write_table(Path("corner.csv"), [(name, 0, 0, 3, 4, 0.5, 0.2) for name in IMAGES])]

@@ -62,6 +62,7 @@ def test_the_link_finds_the_true_density_in_a_potential_and_nothing_in_a_wrong_o
     assert comparison.differences.filter(model="right", versus="habits")["ci_low"].item() > 0
 
 
+@pytest.mark.slow
 def test_a_stimulus_has_no_part_in_its_own_link(study):
     def weights(rows):
         viewings = attnframe.load_dataset(spotted_study(Path("other"), rows=rows)).viewings
@@ -122,6 +123,7 @@ def test_the_report_says_what_each_map_is_made_of(study):
     ],
     ids=["a choice", "a start", "a start on a slow clock"],
 )
+@pytest.mark.slow
 def test_a_pipelines_start_is_left_out_and_its_first_choice_is_not(study, changes, dropped):
     spec = {"extends": "random", "observers": 10, **changes}
     run = attnframe.run(spec, study / "stimuli", "run", duration_s=2, pixels_per_degree=8, pictures=False, workers=1)

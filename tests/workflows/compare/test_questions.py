@@ -105,6 +105,7 @@ def test_a_wrong_question_is_refused_before_anything_is_written(two_groups, opti
 
 
 @pytest.mark.parametrize("untimed", ["humans", "theirs", None])
+@pytest.mark.slow
 def test_filled_in_onsets_are_marked_wherever_they_are_used(untimed):
     def rows(side):
         return [(*row[:5], "" if side == untimed else row[5], row[6]) for row in gaze_rows()]
@@ -119,6 +120,7 @@ def test_filled_in_onsets_are_marked_wherever_they_are_used(untimed):
     assert ("(filled-in onsets)" in comparison.report.read_text(encoding="utf-8")) == bool(untimed)
 
 
+@pytest.mark.slow
 def test_the_studys_detector_is_recorded_and_can_serve_the_models(study):
     detection = Detection(apply_to_models=True, saccade_deg_per_s=33)
     comparison = compare(["wave", "random"], replace(attnframe.load_dataset(study), detection=detection), observers=2)
@@ -129,6 +131,7 @@ def test_the_studys_detector_is_recorded_and_can_serve_the_models(study):
 
 
 @pytest.mark.parametrize("windows", [None, [5, 6]])
+@pytest.mark.slow
 def test_one_stimulus_has_groups_and_areas_without_intervals(two_groups, windows):
     whole = attnframe.load_dataset(two_groups)
     comparison = compare("lefty.csv", replace(whole, viewings=whole.viewings[:1]), by="age", windows=windows)

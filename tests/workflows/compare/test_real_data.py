@@ -45,16 +45,19 @@ def test_the_standard_human_row(osie):
     assert means == pytest.approx([0.393, 0.943, 0.697, 0.932, 0.854, 0.621], abs=0.0006)
 
 
+@pytest.mark.slow
 def test_the_wave_papers_human_row(mit1003):
     assert_same_population(human_row(mit1003, "wave-paper", MULTIMATCH), [0.934, 0.743, 0.928, 0.890, 0.595], 101)
 
 
+@pytest.mark.slow
 def test_the_staged_papers_human_row(mit1003):
     scores = human_row(mit1003, "staged-paper", ["scanmatch", "rqa_phuselab_determinism", "rqa_phuselab_corm_abs"])
     assert_same_population(scores, [0.455, 56.7, 10.6], 126)
     assert scores.std(axis=0) == pytest.approx([0.059, 7.8, 2.3], rel=0.15)
 
 
+@pytest.mark.slow
 def test_the_floors_on_osie(osie):
     comparison = compare("random", osie, metrics="scanmatch,multimatch_shape,auc_shuffled")
     assert comparison.mean("other-image", "scanmatch") == pytest.approx(0.194, abs=0.01)
@@ -80,6 +83,7 @@ def test_map_scores_on_the_working_grid_are_those_at_full_size(osie):
     assert np.mean(ours, axis=0) == pytest.approx(np.mean(full_size, axis=0), rel=0.005)
 
 
+@pytest.mark.slow
 def test_wave_video_follows_people_on_video(data):
     pipeline, dataset = attnframe.load("wave-video"), attnframe.load_dataset(data / "videos")
     scores = [score_result(viewing, pipeline.run(viewing.stimulus))["scanmatch"] for viewing in dataset.viewings]

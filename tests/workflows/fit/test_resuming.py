@@ -14,6 +14,7 @@ def from_scratch(toy, cli, *arguments):
     return toy.out.read_bytes()
 
 
+@pytest.mark.slow
 def test_one_worker_two_workers_and_a_cluster_write_the_same_file(toy, cli):
     from distributed import LocalCluster
 
@@ -23,6 +24,7 @@ def test_one_worker_two_workers_and_a_cluster_write_the_same_file(toy, cli):
         assert from_scratch(toy, cli, "--trials", 11, "--scheduler", cluster.scheduler_address) == alone
 
 
+@pytest.mark.slow
 def test_a_killed_fit_carries_on_to_the_same_file(toy, cli):
     arguments = ("--trials", 60, "--workers", 1)
     whole = from_scratch(toy, cli, *arguments)

@@ -14,6 +14,7 @@ from attnframe.workflows.fit.space import Range, ranges_of
 @pytest.mark.parametrize(
     "metric", ["scanmatch_distance", "scanmatch", "string_edit", "nss", "kl", "information_gain", "log_likelihood"]
 )
+@pytest.mark.slow
 def test_a_fit_finds_where_the_humans_looked(toy, metric):
     fit = toy.fit(metric=metric, trials=30, pipeline=toy.load(**{"saliency.source": "mass"}))
     assert fit.changes["features.spot.x"] == (0.2, pytest.approx(0.7, abs=0.05))
@@ -39,6 +40,7 @@ def test_the_starting_spec_stays_if_no_trial_beats_it(toy):
     assert "No trial beat the starting spec" in repr(fit)
 
 
+@pytest.mark.slow
 def test_the_objective_refuses_the_dull_paths_that_scanmatch_rewards(toy):
     fit = functools.partial(toy.fit, "features.spot.width=0.01:0.3:log", trials=20, metric="scanmatch")
     start = toy.load(**{"features.spot.x": 0.7})
@@ -89,6 +91,7 @@ def test_a_start_that_the_metric_cannot_score_is_left_behind(toy):
     assert fit.training.after.fixation_count == pytest.approx(10, abs=2)
 
 
+@pytest.mark.slow
 def test_trailing_trials_stop_early_and_the_best_does_not(toy):
     toy.record({"train": 24, "validation": 1})
     fit = toy.fit(trials=16)
