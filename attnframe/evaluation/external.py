@@ -16,6 +16,8 @@ from attnframe.metrics.pairs import DURATION, ONSET
 from attnframe.runs.manifest import Manifest
 from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError
+from attnframe.support.files import file_digest
+from attnframe.support.layout import FIXATIONS
 
 _WHOLE_VIEWING_SHARE = 0.8
 
@@ -32,15 +34,15 @@ class ExternalTable:
     def read(cls, path: Path, stimuli: Sequence[Stimulus]) -> ExternalTable:
         """Under the same checks as a table of human fixations."""
         table, cleaner = cls(), Cleaner(str(path))
-        start_s = _start_within_s(path)
-        recorded = read_fixations(path, stimuli, table.notes)
+        run = Manifest.read(path.parent) if path.name == FIXATIONS else None
+        recorded, content = read_fixations(path, stimuli, table.notes), file_digest(path)
         for stimulus in stimuli:
             trials = recorded.get(stimulus.name, [])
             has_onsets = not any(np.isnan(trial.scanpath[:1, ONSET]).any() for trial in trials)
             if stimulus.is_video and any(np.isnan(trial.scanpath[:, ONSET]).any() for trial in trials):
                 raise InputError(f"{path}: gaze on the video {stimulus.name} needs every fixation's onset.")
             if trials := cleaner.clean(trials, stimulus.size, stimulus.duration_s or math.inf):
-                table.predictions[stimulus.name] = _as_prediction(path, trials, start_s if has_onsets else None)
+                table.predictions[stimulus.name] = _as_prediction(trials, has_onsets, content, run)
                 table.onsets_filled |= any(trial.onsets_filled for trial in trials)
         table.notes += cleaner.finish()
         end_s = max((np.nansum(each[-1, ONSET:]) for each in table._scanpaths()), default=0)
@@ -49,7 +51,7 @@ class ExternalTable:
             table.notes.append(f"It ends before the viewing does. --duration {end_s:.3g} cuts the humans there too.")
         if untimed := sum(np.isnan(each[:, DURATION]).any() for each in table._scanpaths()):
             table.notes.append(f"Scanpaths that lack durations, whose scores of duration are undefined: {untimed}.")
-        if any(each.start_within_s is None for each in table.predictions.values()):
+        if any(np.isnan(trial.scanpath[:1, ONSET]).any() for trials in recorded.values() for trial in trials):
             table.notes.append("Without its onset, a first fixation is not taken for a start fixation, and is scored.")
         return table
 
@@ -60,14 +62,13 @@ class ExternalTable:
         return [scanpath for each in self.predictions.values() for scanpath in each.scanpaths]
 
 
-def _as_prediction(path: Path, trials: Sequence[Trial], start_s: float | None) -> Prediction:
-    """Its observers may be people, so they count as a sample too. They are never taken for the study's own."""
+def _as_prediction(trials: Sequence[Trial], has_onsets: bool, content: str, run: Manifest | None) -> Prediction:
+    """`run` is the record beside a table that `attnframe run` wrote, which tells how its scanpaths start.
+
+    The observers of any other table may be people, so they count as a sample. They are not the study's own.
+    """
     people = [trial.observer for trial in trials]
-    return Prediction([trial.scanpath for trial in trials], people, start_s, [f"{path}\n{each}" for each in people])
-
-
-def _start_within_s(path: Path) -> float:
-    """The table of a run lies beside the record of its clock."""
-    manifest = Manifest.read(path.parent)
-    rate_hz = manifest and manifest.spec.get("rate_hz")
-    return start_within_s(rate_hz) if isinstance(rate_hz, int | float) and rate_hz >= 1 else START_WITHIN_S
+    forced = run is not None and any("start_x" in each.conditions for each in run.inputs)
+    start_s = start_within_s(run.spec, forced) if run else START_WITHIN_S
+    identities = None if run else [f"{content}\n{each}" for each in people]
+    return Prediction([trial.scanpath for trial in trials], people, start_s if has_onsets else None, identities)

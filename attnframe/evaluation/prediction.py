@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Prediction:
     people: list[str] | None = None
     """Unset: each scanpath is another observer's."""
     start_within_s: float | None = START_WITHIN_S
-    """A first fixation that begins by then is the start. None where the onsets cannot tell, so that all are scored."""
+    """A first fixation that begins by then is the start. None if there is none, or the onsets cannot tell."""
     identities: list[str] | None = None
     """As for `Observers`."""
 
@@ -103,13 +104,19 @@ class Simulated(Prediction):
 
 
 def simulated(result: Result, pipeline: Pipeline | None) -> Simulated:
-    start_s = start_within_s(pipeline.spec.ticks_per_s) if pipeline else START_WITHIN_S
+    start_s = start_within_s(pipeline.to_dict(), result.view.start is not None) if pipeline else START_WITHIN_S
     return Simulated(result.scanpaths, start_within_s=start_s, result=result, pipeline=pipeline)
 
 
-def start_within_s(rate_hz: float) -> float:
-    """A detector may need a second sample to open a fixation, and on a slow clock that comes later than 20 ms."""
-    return max(START_WITHIN_S, 1 / rate_hz + _STORED_PRECISION_S)
+def start_within_s(spec: Mapping[str, Any], forced: bool) -> float | None:
+    """By when a pipeline's start fixation has begun. None if it has none, and chooses its first place from the map.
+
+    A detector may need a second sample to open a fixation, and on a slow clock that comes later than 20 ms.
+    """
+    if spec["gaze"].get("first") == "map" and not forced:
+        return None
+    tick_s = 0 if spec["rate_hz"] == "auto" else 1 / spec["rate_hz"]
+    return max(START_WITHIN_S, tick_s + _STORED_PRECISION_S)
 
 
 def blurred(fixations: Scanpath, truth: GroundTruth, grid: Size) -> Map:

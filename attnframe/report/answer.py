@@ -1,7 +1,8 @@
-"""The answer of a comparison in plain sentences. The first can stand alone."""
+"""The answer of a comparison in plain sentences."""
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -10,20 +11,25 @@ from attnframe.evaluation.references import CENTER, HABITS, HUMAN, OTHER_IMAGE
 from attnframe.report.scoreboard import Estimate, Scoreboard
 from attnframe.runs.pipeline import Pipeline
 
-_MOST_NAMED = 4
-_BLIND = {CENTER: "random looks round the centre", OTHER_IMAGE: "people who were looking at other stimuli"}
+_LIST_CHARACTERS = 60
+_BLIND = {CENTER: "looking round the centre by chance", OTHER_IMAGE: "people who were looking at other stimuli"}
 
 
 def answer(board: Scoreboard) -> list[str]:
+    """Short paragraphs, of which the first is one sentence that can stand alone."""
     if board.ranked_by is None:
         return ["No model has a score against people here, so none can be called nearest to them."]
     verdict = _Verdict(board, board.ranked_by)
-    return [*verdict.nearest(), *verdict.gap(), *verdict.floors(), *_potential(board), *_fairness(board)]
+    first, *lead = verdict.nearest()
+    paragraphs = [first], [*lead, *verdict.gap(), *verdict.floors()], _potential(board), _fairness(board)
+    return list(filter(None, map(" ".join, paragraphs)))
 
 
-def listed(names: Sequence[str], word: str = "and") -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"]
+def listed(names: Sequence[str], word: str = "and", room: float = _LIST_CHARACTERS) -> str:
+    """As many names as there is room for, and a count of the others."""
+    shown = max(1, sum(total <= room for total in itertools.accumulate(map(len, names))))
+    if shown < len(names) - 1:
+        names = [*names[:shown], f"{len(names) - shown} others"]
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -65,7 +71,7 @@ class _Verdict:
         elif behind.high < 0:
             yield "It still differs from people, whose own distance is 0."
         else:
-            yield "People's own distance is 0, so this score cannot tell it from people."
+            yield "This score cannot tell it from people, whose own distance is 0."
 
     def floors(self) -> Iterator[str]:
         found: dict[str, list[str]] = {}
@@ -94,9 +100,9 @@ class _Verdict:
             return Estimate(abs(theirs - human) - abs(self._own.mean - human), -math.inf, math.inf)
         return self._board.difference(*pair, self._metric)
 
-    def said(self, estimate: Estimate) -> str:
+    def said(self, estimate: Estimate, unit: str = "") -> str:
         mean, low, high = (self._board.number(it, self._metric) for it in (estimate.mean, estimate.low, estimate.high))
-        return f"{mean} (95% interval {low} to {high})" if math.isfinite(estimate.low) else mean
+        return f"{mean}{unit} (95% interval {low} to {high})" if math.isfinite(estimate.low) else mean + unit
 
 
 def _potential(board: Scoreboard) -> Iterator[str]:
@@ -104,13 +110,19 @@ def _potential(board: Scoreboard) -> Iterator[str]:
         return
     verdict = _Verdict(board, LINKED)
     gain = verdict.lead(HABITS)
+    if not any(board.difference(model, HABITS, LINKED).low > 0 for model in ranked):
+        yield (
+            "For people's next fixation, no potential surely adds to what their habits predict: that of "
+            f"{verdict.best} adds {verdict.said(gain, ' bits')}."
+        )
+        return
     among = ""
     if len(ranked) > 1:
         among = (
             ", the most of these models" if verdict.lead(ranked[1]).low > 0 else f", not surely more than {ranked[1]}"
         )
     yield (
-        f"For people's next fixation, the potential of {verdict.best} adds {verdict.said(gain)} bits to what their "
+        f"For people's next fixation, the potential of {verdict.best} adds {verdict.said(gain, ' bits')} to what their "
         f"habits predict{among}."
     )
 

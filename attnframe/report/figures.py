@@ -11,11 +11,11 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from attnframe.evaluation.models import describe_settings
 from attnframe.evaluation.protocols import DISTANCE
 from attnframe.evaluation.references import HABITS, HUMAN
 from attnframe.report.drawing import DASHES, FAINT, INK, Plate, row_colors
 from attnframe.report.scoreboard import Estimate, Scoreboard, shortened
+from attnframe.spec.sweeps import describe_settings
 
 MOST_PANELS = 12
 MOST_LINES = 8
@@ -34,7 +34,7 @@ class Dot(NamedTuple):
 
 
 def dots(panels: Mapping[str, tuple[Sequence[Dot], float]]) -> Plate:
-    """For each title, its dots and the value of a vertical line. Each label stands above its dot, so any length fits."""
+    """For each title, its dots and the value of a vertical line. Labels stand above the dots, so long ones fit."""
     shown = {
         title: ([dot for dot in found if math.isfinite(dot.estimate.mean)], line)
         for title, (found, line) in list(panels.items())[:MOST_PANELS]

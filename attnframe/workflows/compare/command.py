@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from attnframe.datasets import Dataset, load_dataset
-from attnframe.evaluation.models import Model, Models, Sweep, load_models, with_detector_of
+from attnframe.evaluation.models import Model, Models, load_models, with_detector_of
 from attnframe.evaluation.protocols import DISTANCE, Protocol, find_protocol
 from attnframe.evaluation.selection import select_metrics
 from attnframe.evaluation.tables import TABLES, Tabulator
@@ -20,6 +20,7 @@ from attnframe.registry import Plugin, Registry
 from attnframe.report.page import write_report
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.run import run
+from attnframe.spec.sweeps import Sweep
 from attnframe.support.devices import check_device
 from attnframe.support.errors import UsageError
 from attnframe.support.executor import Executor
@@ -30,6 +31,7 @@ from attnframe.workflows.compare import folder as folders
 from attnframe.workflows.compare.comparison import Comparison
 from attnframe.workflows.compare.contest import Contest
 from attnframe.workflows.compare.jury import Jury
+from attnframe.workflows.compare.provenance import provenance
 from attnframe.workflows.compare.simulations import run_folder
 from attnframe.workflows.fit.judge import Rules
 
@@ -108,14 +110,13 @@ def compare(
 
     contest = Contest(data, loaded, protocol, duration_s)
     contest.leave_out_fitted(include_fitted)
-    observers = contest.read_tables(observers)
+    asked_observers, observers = observers, contest.read_tables(observers)
     for factor in factors:
         contest.levels(factor)
     budget = None
     if fit:
         rules = Rules(fitting["fit_metric"], protocol, data.starts_at_center, crossfit.OBSERVERS, seed, device)
         budget = crossfit.CrossFit(rules, fitting["folds"], fitting["trials"], [*overrides, *(sweep or ())])
-        fitting["held"] = [path for path in budget.held if any(path in each.spec.fit for each in pipelines)]
         if not any([budget.ranges(model) for model in loaded]):  # noqa: C419
             raise UsageError(
                 "No model has anything to fit. Give its spec, say, `fit: {potential.drag: [1, 100, log]}`."
@@ -126,10 +127,10 @@ def compare(
         Path(os.path.expanduser(out)) if out else default_folder(label, lambda each: not folders.conflict(each, scope))
     )
     settings = {"seed": seed, "duration_s": duration_s, "pixels_per_degree": pixels_per_degree, "device": device}
-    asked = {
+    asked: dict[str, Any] = {
         "metrics": _words(metrics),
         "by": factors or None,
-        "windows": course and [course[0].from_s, *(each.to_s for each in course)],
+        "windows": [course[0].from_s, *(each.to_s for each in course)] if course else None,
     }
 
     with Executor(workers, scheduler) as executor, folders.claimed(folder, scope, overwrite):
@@ -160,11 +161,13 @@ def compare(
             tracebacks={name: failure.traceback for name, failure in contest.failures.items()},
             reused={label: sum(each.reused for each in runs) for label, runs in contest.runs.items()},
         )
+        origin = provenance(dataset, data, loaded, registry, folder)
+        origin["options"] = {"observers": asked_observers, "save": saves, "pictures": pictures}
         staged = folders.staging_area(folder)
         record.write_tables(staged, comparison)
         record.write_fitted_specs(staged, comparison)
         write_report(staged / folders.REPORT, comparison, contest.tasks if pictures else {})
-        folders.write_record(staged, record.record_of(comparison, scope, contest.runs))
+        folders.write_record(staged, record.record_of(comparison, scope, contest.runs) | {"provenance": origin})
         comparison.earlier = folders.publish(staged, folder, overwrite)
     return comparison
 
