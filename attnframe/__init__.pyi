@@ -4,6 +4,7 @@ from .core.jumping import JumpingGaze as JumpingGaze
 from .core.jumping import JumpingIntegrator as JumpingIntegrator
 from .core.maps import Map as Map
 from .core.maps import blur as blur
+from .core.maps import blur_by_degrees as blur_by_degrees
 from .core.maps import center_gaussian as center_gaussian
 from .core.maps import gaussian_profile as gaussian_profile
 from .core.maps import resample as resample
@@ -47,6 +48,8 @@ from .engine.live import Step as Step
 from .metrics.kinds import DensityMetric as DensityMetric
 from .metrics.kinds import MapMetric as MapMetric
 from .metrics.kinds import ScanpathMetric as ScanpathMetric
+from .pictures.figures import plot_heatmap as plot_heatmap
+from .pictures.figures import plot_scanpaths as plot_scanpaths
 from .registry.manager import Registry as Registry
 from .runs.pipeline import Pipeline as Pipeline
 from .runs.pipeline import load as load
@@ -79,8 +82,14 @@ from .workflows.compare.command import compare as compare
 from .workflows.compare.comparison import Comparison as Comparison
 from .workflows.dataset_check import check_dataset as check_dataset
 from .workflows.dataset_init import init_dataset as init_dataset
+from .workflows.draw.command import Drawing as Drawing
+from .workflows.draw.command import draw as draw
+from .workflows.explore.server import Explorer as Explorer
+from .workflows.explore.server import explore as explore
 from .workflows.fit.command import fit as fit
 from .workflows.fit.outcome import Fit as Fit
+from .workflows.rerun.command import Rerun as Rerun
+from .workflows.rerun.command import rerun as rerun
 from .workflows.sweep import Swept as Swept
 from .workflows.sweep import sweep as sweep
 from .workflows.train import Trainable as Trainable

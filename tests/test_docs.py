@@ -30,7 +30,7 @@ def run_examples(page, cli):
                 assert (program, result.exit_code) == ("attnframe", 0), result.output
 
 
-@pytest.mark.parametrize("page", ["tutorial-compose", "tutorial-mass-source", "python", "plugins"])
+@pytest.mark.parametrize("page", ["tutorial-compose", "tutorial-mass-source", "python", "plugins", "drawing"])
 def test_examples(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(ROOT / "docs" / f"{page}.md", cli)

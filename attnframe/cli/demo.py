@@ -28,7 +28,7 @@ def demo(
 ) -> None:
     """Run pipelines on one picture, and show them side by side."""
     from attnframe.pictures.canvas import captioned, encode, tile
-    from attnframe.pictures.sheets import scanpath_panels
+    from attnframe.pictures.contact_sheets import scanpath_panels
     from attnframe.stimuli.discovery import SUFFIXES
     from attnframe.stimuli.samples import sample_photo
     from attnframe.support.files import atomic_write

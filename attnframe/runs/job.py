@@ -21,7 +21,7 @@ from attnframe.engine.reuse import SpecKey, declared_files
 from attnframe.engine.simulation import Outcome, simulate
 from attnframe.pictures.animation import write_animation
 from attnframe.pictures.canvas import encode
-from attnframe.pictures.sheets import maps_sheet
+from attnframe.pictures.contact_sheets import maps_sheet
 from attnframe.runs.folder import set_aside, store_in
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.result import Result

@@ -15,7 +15,7 @@ from attnframe.core.scanpath import Fixation
 from attnframe.core.view import Size
 from attnframe.engine.simulation import Outcome
 from attnframe.pictures.canvas import encode
-from attnframe.pictures.sheets import scanpath_sheet
+from attnframe.pictures.contact_sheets import scanpath_sheet
 from attnframe.spec.definition import Saliency
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from attnframe.pictures.canvas import encode
-from attnframe.pictures.sheets import contact_sheet
+from attnframe.pictures.contact_sheets import contact_sheet
 from attnframe.registry import Plugin, Registry
 from attnframe.runs.pipeline import Overrides, PipelineLike, load
 from attnframe.runs.run import Run, run

@@ -26,8 +26,7 @@ class Searcher(TargetFeature):
 
     Small networks score each of about 3,000 cells: from what `target_match` finds there, the learned priority, the
     likeness to the target in meaning, pattern and colour, the jump's length and direction, and the nearness of earlier
-    fixations.
-    Their densities are averaged. With the gaze `sample`, this map is the pipeline's likelihood.
+    fixations. Their densities are averaged. With the gaze `sample`, this map is the pipeline's likelihood.
     """
 
     name = "search"

@@ -22,7 +22,7 @@ READERS = {
     "undeclared": {"body": f"return np.asarray(Image.open({BESIDE}))", "files": None},
     "undeclared, cached": {"body": f"return cv2.imread({MASK!r}, 0)", "fields": "cached = True", "files": None},
     "undeclared, on import": {"body": "return MASK", "header": f"MASK = cv2.imread({MASK!r}, 0)", "files": None},
-    "declared": {"body": f"return cv2.imreadmulti({MASK!r})[1][0][..., 0]", "files": [MASK]},
+    "declared": {"body": f"return cv2.imreadmulti({MASK!r}, flags=0)[1][0]", "files": [MASK]},
     "cached": {"body": f"return cv2.imread({MASK!r}, 0)", "fields": "cached = True", "files": [MASK]},
     "on import": {"body": "return MASK", "header": f"MASK = cv2.imread({MASK!r}, 0)", "files": [MASK]},
     "a declared folder": {"body": f"return cv2.imread({MASK!r}, 0)", "files": ["masks"]},
