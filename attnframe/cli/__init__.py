@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated, Any
@@ -85,4 +87,8 @@ def main() -> None:
     # A name in another script must not end a run on a console that cannot show it.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Imports make a few hundred thousand objects that all stay alive, so looking for garbage among them is wasted, at
+    # the start and again at the exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     app(prog_name="attnframe")
