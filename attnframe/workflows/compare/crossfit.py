@@ -17,7 +17,6 @@ from attnframe.support.layout import folder_name
 from attnframe.workflows.fit.judge import Judge, Rules, find_metric
 from attnframe.workflows.fit.objective import Objective
 from attnframe.workflows.fit.samples import shuffled
-from attnframe.workflows.fit.search import Search
 from attnframe.workflows.fit.space import Range, ranges_of, value_at
 
 FITTED = "fitted"
@@ -60,6 +59,9 @@ class CrossFit:
         return [[each for _, copies in pictures[fold :: self.folds] for each in copies] for fold in range(self.folds)]
 
     def fit(self, model: Model, folds: Sequence[Sequence[Viewing]], executor: Executor) -> Model:
+        # Optuna takes a while to load, and most comparisons fit nothing.
+        from attnframe.workflows.fit.search import Search
+
         if isinstance(model.source, Path):
             return model
         model = replace(model, source=(start := self._free(model.source)))
