@@ -46,6 +46,7 @@ from .datasets.reader import Download as Download
 from .engine.live import Live as Live
 from .engine.live import Step as Step
 from .metrics.kinds import DensityMetric as DensityMetric
+from .metrics.kinds import DistanceMetric as DistanceMetric
 from .metrics.kinds import MapMetric as MapMetric
 from .metrics.kinds import ScanpathMetric as ScanpathMetric
 from .pictures.figures import plot_heatmap as plot_heatmap

@@ -54,6 +54,7 @@ def test_the_tutorial_on_gaze_and_task_on_two_images(cli, data):
     for page in ("tutorial-gaze-and-task", "search"):
         run_examples(ROOT / "docs" / f"{page}.md", cli)
     assert all(Path(folder, "found.csv").exists() for folder in ("nearby", "bright", "searches"))
+    assert "Finding the target" in Path("searches/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -20,8 +20,8 @@ DEFAULT_LONG_SIDE_DEG = 30.0
 class TrialConditions(dict[str, str]):
     def __missing__(self, name: str) -> str:
         raise KeyError(
-            f"The trial has no condition '{name}'. Give it a column in trials.csv or in the table for --conditions, "
-            "and a place in the stage's reads_conditions if it has that"
+            f"The trial has no condition '{name}'. Give it a column, spelt exactly so, in trials.csv or in the table "
+            "for --conditions, and a place in the stage's reads_conditions if it has that"
         )
 
 

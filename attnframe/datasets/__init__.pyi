@@ -23,5 +23,4 @@ from .sheets import plain as plain
 from .table import read_fixations as read_fixations
 from .tasks import by_target as by_target
 from .tasks import found_at as found_at
-from .tasks import shown as shown
 from .tasks import target_area as target_area

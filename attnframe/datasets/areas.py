@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from attnframe.core.view import Size, rescale
 from attnframe.stimuli import Stimulus
+from attnframe.support.files import digest_of, file_digest
 
 Values = NDArray[np.float64]
 
@@ -76,6 +77,13 @@ class Area:
     @property
     def moves(self) -> bool:
         return any(math.isfinite(shape.from_s) or math.isfinite(shape.to_s) for shape in self.shapes)
+
+    @property
+    def digest(self) -> str:
+        shapes = [
+            (file_digest(it.path), it.from_s, it.to_s) if isinstance(it, Mask) else astuple(it) for it in self.shapes
+        ]
+        return digest_of(self.name, shapes)
 
     def contains(self, x: ArrayLike, y: ArrayLike, time_s: ArrayLike = 0.0, margin_px: float = 0) -> NDArray[np.bool_]:
         """Whether each point lies in the area at its time, or within the margin of it. The arguments broadcast."""

@@ -46,8 +46,8 @@ class TrialList:
 
     @classmethod
     def read(cls, path: Path, known: Sequence[str]) -> TrialList:
-        cells = read_named_columns(path, (*LABELS, *MEANINGFUL))
-        numeric = [name for name in NUMERIC if cells.has(name)]
+        cells = read_named_columns(path, (*LABELS, *MEANINGFUL, "duration_ms"))
+        numeric = [name for name in (*NUMERIC, "duration_ms") if cells.has(name)]
         frame = NumberReader().read(cells, numeric).frame
         rows = [
             {
@@ -61,6 +61,8 @@ class TrialList:
         for row in rows:
             if "stimulus" in row:
                 row["stimulus"] = files.get(row["stimulus"], row["stimulus"])
+            if "duration_ms" in row:
+                row.setdefault("duration_s", f"{float(row.pop('duration_ms')) / 1000:.15g}")
             if not 0 < float(row.get("duration_s", 1)) <= MAX_DURATION_S:
                 raise InputError(
                     f"{path}, line {row['line']}: duration_s must be above 0 and at most {MAX_DURATION_S}."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,9 +40,9 @@ def by_target(dataset: Dataset) -> list[Viewing]:
     return viewings
 
 
-def shown(viewing: Viewing, trial: Trial, folder: Path | None) -> Stimulus:
-    """The stimulus as it was in one trial."""
-    return viewing.stimulus.under(trial.conditions, folder or ".")
+def own_conditions(trial: Trial) -> dict[str, str]:
+    """Without the target, which `by_target` has given to the stimulus."""
+    return {name: text for name, text in trial.conditions.items() if name != TARGET}
 
 
 def target_area(viewing: Viewing) -> Area | None:
@@ -55,20 +55,20 @@ def target_area(viewing: Viewing) -> Area | None:
     return next((areas[name.casefold()] for name in names if name.casefold() in areas), None)
 
 
-def found_at(viewing: Viewing, scanpath: Scanpath) -> int | None:
-    """The index of the first fixation after the start, which is row 0, that lies on the target or just beside it."""
+def found_at(viewing: Viewing, scanpath: Scanpath, first: int = 1) -> int | None:
+    """The index of the first fixation that lies on the target or just beside it. The start, before `first`, cannot."""
     if (area := target_area(viewing)) is None:
         return None
     stimulus = viewing.stimulus
     margin_px = FOUND_WITHIN_DEG * (stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size))
-    x, y, onsets_s, _ = scanpath[1:].T
+    x, y, onsets_s, _ = scanpath[first:].T
     hits = np.flatnonzero(area.contains(x, y, onsets_s, margin_px))
-    return int(hits[0]) + 1 if len(hits) else None
+    return int(hits[0]) + first if len(hits) else None
 
 
 def under_table(stimuli: Sequence[Stimulus], path: Path) -> list[Stimulus]:
     """Each stimulus once for each different row of conditions that a table such as `trials.csv` has for it."""
-    from attnframe.datasets.conditions import TrialList
+    from attnframe.datasets.conditions import MEANINGFUL, TrialList
 
     if not path.is_file():
         raise UsageError(f"There is no file {path}. --conditions takes a table such as a study's trials.csv.")
@@ -76,6 +76,10 @@ def under_table(stimuli: Sequence[Stimulus], path: Path) -> list[Stimulus]:
     rows = defaultdict(list)
     for row in TrialList.read(path, known).rows:
         rows[row.get("stimulus", "")].append(row)
+    spellings = {spelling for name in known for spelling in (name, Path(name).name, Path(name).stem)}
+    for heading in sorted({name for row in rows[""] for name in row} - {"line", "observer", "trial", *MEANINGFUL}):
+        if len(rows) == 1 and all(row.get(heading) in spellings for row in rows[""]):
+            raise UsageError(f"{path}: the column '{heading}' seems to name the stimuli. Call it 'stimulus'.")
     for name in sorted(rows.keys() - {"", *known}):
         raise UsageError(
             f"{path}, line {rows[name][0]['line']}: the stimulus '{name}' is not among the inputs. Add it to them, or "
@@ -85,20 +89,22 @@ def under_table(stimuli: Sequence[Stimulus], path: Path) -> list[Stimulus]:
 
 
 def _trials_of(stimulus: Stimulus, rows: Sequence[Mapping[str, str]], path: Path) -> list[Stimulus]:
-    """Trials keep the table's names for them if those tell them apart, and are otherwise counted from 1."""
-    distinct: dict[object, tuple[str, Stimulus]] = {}
+    """A trial keeps the table's name for it if no other has that too, and is otherwise called after its line."""
+    distinct: dict[object, tuple[Mapping[str, str], Stimulus]] = {}
     for row in rows:
         conditions = {name: text for name, text in row.items() if name not in ("line", "stimulus", "observer", "trial")}
         try:
             trial = stimulus.under(conditions, path.parent)
         except UsageError as error:
             raise UsageError(f"{path}, line {row['line']}: {error}") from None
-        distinct.setdefault(frozenset(conditions.items()), (row.get("trial", ""), trial))
+        distinct.setdefault(frozenset(conditions.items()), (row, trial))
     if len(distinct) <= 1:
         return [trial for _, trial in distinct.values()] or [stimulus]
-    are_named = len({name for name, _ in distinct.values()} - {""}) == len(distinct)
-    numbered = enumerate(distinct.values(), 1)
-    return [replace(trial, trial=name if are_named else str(number)) for number, (name, trial) in numbered]
+    names = Counter(row["trial"] for row, _ in distinct.values() if "trial" in row)
+    return [
+        replace(trial, trial=row["trial"] if names[row.get("trial", "")] == 1 else f"line {row['line']}")
+        for row, trial in distinct.values()
+    ]
 
 
 def _whole_start(conditions: Mapping[str, str]) -> dict[str, str]:

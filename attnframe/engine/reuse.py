@@ -38,7 +38,14 @@ class SpecKey:
         if self.settings is None or (stages := _stages_key(spec.stages, view)) is None:
             return None
         return digest_of(
-            self.settings, stages, stimulus.digest, stimulus.duration_s, _seen(spec.stages, view), view.device, seed
+            self.settings,
+            stages,
+            stimulus.digest,
+            stimulus.duration_s,
+            _seen(view),
+            by_content(view.conditions),
+            view.device,
+            seed,
         )
 
 
@@ -47,8 +54,9 @@ def map_key(feature: FeatureProducer, view: View, content: str) -> str | None:
     if (stages := _stages_key([feature], view)) is None:
         return None
     settings = settings_key(feature, without=FeatureProducer.model_fields)
+    conditions = by_content(conditions_read([feature], view.conditions, by_engine=False))
     return digest_of(
-        settings, stages, content, _seen([feature], view) if feature.depends_on_view else None, view.device
+        settings, stages, content, conditions, _seen(view) if feature.depends_on_view else None, view.device
     )
 
 
@@ -69,6 +77,5 @@ def _stages_key(stages: Iterable[Stage], view: View) -> str | None:
     return digest_of(parts)
 
 
-def _seen(stages: Iterable[Stage], view: View) -> tuple[object, ...]:
-    conditions = by_content(conditions_read(stages, view.conditions))
-    return view.name, view.retina, view.padding_px, view.pixels_per_degree, conditions
+def _seen(view: View) -> tuple[object, ...]:
+    return view.name, view.retina, view.padding_px, view.pixels_per_degree

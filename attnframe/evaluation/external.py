@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from attnframe.evaluation.truth import START_WITHIN_S
 from attnframe.metrics.pairs import DURATION, ONSET
 from attnframe.runs.manifest import Manifest
 from attnframe.stimuli import Stimulus
+from attnframe.stimuli.conditions import TARGET
 from attnframe.support.errors import InputError
 from attnframe.support.files import file_digest
 from attnframe.support.layout import FIXATIONS
@@ -35,14 +36,18 @@ class ExternalTable:
         """Under the same checks as a table of human fixations."""
         table, cleaner = cls(), Cleaner(str(path))
         run = Manifest.read(path.parent) if path.name == FIXATIONS else None
-        recorded, content = read_fixations(path, stimuli, table.notes), file_digest(path)
+        recorded, content = (
+            read_fixations(path, list({it.name: it for it in stimuli}.values()), table.notes),
+            file_digest(path),
+        )
+        targets = {(each.name, each.trial): each.conditions.get(TARGET) for each in run.inputs} if run else {}
         for stimulus in stimuli:
-            trials = recorded.get(stimulus.name, [])
+            trials = [each for each in recorded.get(stimulus.name, []) if _may_seek(each, stimulus, targets)]
             has_onsets = not any(np.isnan(trial.scanpath[:1, ONSET]).any() for trial in trials)
             if stimulus.is_video and any(np.isnan(trial.scanpath[:, ONSET]).any() for trial in trials):
                 raise InputError(f"{path}: gaze on the video {stimulus.name} needs every fixation's onset.")
             if trials := cleaner.clean(trials, stimulus.size, stimulus.duration_s or math.inf):
-                table.predictions[stimulus.name] = _as_prediction(trials, has_onsets, content, run)
+                table.predictions[stimulus.label] = _as_prediction(trials, has_onsets, content, run)
                 table.onsets_filled |= any(trial.onsets_filled for trial in trials)
         table.notes += cleaner.finish()
         end_s = max((np.nansum(each[-1, ONSET:]) for each in table._scanpaths()), default=0)
@@ -60,6 +65,13 @@ class ExternalTable:
 
     def _scanpaths(self) -> list[np.ndarray]:
         return [scanpath for each in self.predictions.values() for scanpath in each.scanpaths]
+
+
+def _may_seek(trial: Trial, stimulus: Stimulus, targets: Mapping[tuple[str, str], str | None]) -> bool:
+    """Not if the table, or the record of its run, names another target. Pictures go by their files' names."""
+    own = trial.conditions.get(TARGET) or targets.get((stimulus.name, trial.trial)) or targets.get((stimulus.name, ""))
+    wanted = stimulus.conditions.get(TARGET)
+    return not (own and wanted) or PureWindowsPath(own).name.casefold() == PureWindowsPath(wanted).name.casefold()
 
 
 def _as_prediction(trials: Sequence[Trial], has_onsets: bool, content: str, run: Manifest | None) -> Prediction:

@@ -47,6 +47,8 @@ class Findings:
     group_differences: pl.DataFrame | None
     group_areas: pl.DataFrame | None
     group_area_differences: pl.DataFrame | None
+    found: pl.DataFrame | None
+    found_by_stimulus: pl.DataFrame | None
     distributions: pl.DataFrame
     sweep: pl.DataFrame | None
 

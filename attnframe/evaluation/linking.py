@@ -40,10 +40,9 @@ class Link:
     """Replaying a trial costs as much as simulating an observer. These are drawn by the stimulus's name."""
 
     def densities(self, truth: GroundTruth) -> Densities:
-        rng = np.random.default_rng(int(digest_of("replay", truth.stimulus.name), 16))
+        rng = np.random.default_rng(int(digest_of("replay", truth.stimulus.label), 16))
         chosen = sorted(rng.permutation(len(truth.recorded))[: self.most_trials].tolist())
-        replayed = replace(truth, recorded=[truth.recorded[each] for each in chosen])
-        for path, index, _, cues in _cues(self.pipeline, self.device, replayed):
+        for path, index, _, cues in _cues(self.pipeline, self.device, truth.only(chosen)):
             yield chosen[path], index, linked_density(self.weights, cues)
 
 
@@ -55,14 +54,14 @@ def fit_links(
     most_trials: int | None = None,
 ) -> dict[str, Link]:
     """By stimulus, cross-validated. All pipelines get the same folds and sample. A lone stimulus has none."""
-    shuffled = sorted(truths, key=lambda truth: digest_of("link", truth.stimulus.name))
+    shuffled = sorted(truths, key=lambda truth: digest_of("link", truth.stimulus.label))
     sample = shuffled[:MOST_STIMULI]
     trials = math.ceil(MOST_TRIALS / len(sample))
     excerpts = [_excerpt(truth, place * trials, trials) for place, truth in enumerate(sample)]
     choices = list(executor.map(functools.partial(_choices, pipeline, device), excerpts, "linking", lambda _: []))
     # One piece of work, as a worker's arithmetic keeps to its own core and this process's does not.
     (weights,) = executor.map(_fit_folds, [choices])
-    folds = ((truth.stimulus.name, weights.get(place % LINK_FOLDS)) for place, truth in enumerate(shuffled))
+    folds = ((truth.stimulus.label, weights.get(place % LINK_FOLDS)) for place, truth in enumerate(shuffled))
     return {name: Link(pipeline, found, device, most_trials) for name, found in folds if found is not None}
 
 
@@ -77,10 +76,10 @@ def _fit_folds(choices: list[list[Choice]]) -> dict[int, LinkWeights]:
 
 def _excerpt(truth: GroundTruth, first: int, count: int) -> GroundTruth:
     """The beginnings of a few trials. People take turns from one stimulus to the next."""
-    chosen = np.roll(np.arange(len(truth.recorded)), -first)[:count]
+    truth = truth.only(np.roll(np.arange(len(truth.recorded)), -first)[:count])
     length_s = min(truth.duration_s, LONGEST_TRIAL_S)
     stimulus = replace(truth.stimulus, duration_s=length_s) if truth.stimulus.is_video else truth.stimulus
-    return replace(truth, stimulus=stimulus, recorded=[cut_to(length_s, truth.recorded[each]) for each in chosen])
+    return replace(truth, stimulus=stimulus, recorded=[cut_to(length_s, each) for each in truth.recorded])
 
 
 def _choices(pipeline: Pipeline | None, device: str, truth: GroundTruth) -> list[Choice]:
@@ -104,11 +103,12 @@ def _cues(pipeline: Pipeline | None, device: str, truth: GroundTruth) -> Iterato
             yield from ((path, index, visited[index], habits.cues(visited, index)) for index in range(1, len(visited)))
         return
     read = _CueReader()
-    for first in range(0, len(cells), _REPLAYED_TOGETHER):
-        scanpaths = truth.recorded[first : first + _REPLAYED_TOGETHER]
-        for number, index, seen in pipeline.replay(truth.stimulus, scanpaths, read, device):
-            visited = cells[first + number]
-            yield first + number, index, visited[index], np.vstack([habits.cues(visited, index), seen])
+    for stimulus, trials in truth.replays(pipeline, truth.stimulus):
+        for first in range(0, len(trials), _REPLAYED_TOGETHER):
+            paths = trials[first : first + _REPLAYED_TOGETHER]
+            for number, index, seen in pipeline.replay(stimulus, truth.only(paths).recorded, read, device):
+                visited = cells[paths[number]]
+                yield paths[number], index, visited[index], np.vstack([habits.cues(visited, index), seen])
 
 
 class _CueReader:

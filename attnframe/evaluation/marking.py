@@ -19,10 +19,10 @@ from attnframe.evaluation.roster import Roster
 from attnframe.evaluation.selection import Selection
 from attnframe.evaluation.statistics import Key
 from attnframe.evaluation.tally import Tally, part_names, score_case
-from attnframe.evaluation.truth import GroundTruth, Observers
+from attnframe.evaluation.truth import GroundTruth
 from attnframe.evaluation.windows import Window
 from attnframe.metrics.builtin import ScanMatch
-from attnframe.metrics.kinds import DensityMetric, MapMetric, ScanpathMetric
+from attnframe.metrics.kinds import DensityMetric, DistanceMetric, MapMetric, ScanpathMetric
 from attnframe.metrics.pairs import ONSET
 
 
@@ -30,7 +30,11 @@ class Marker:
     def __init__(self, truth: GroundTruth, elsewhere: Elsewhere | None, selection: Selection) -> None:
         self.truth, self.selection = truth, selection
         self.pairs = PairScorer(truth, Window(0.0, truth.duration_s), truth.humans)
-        self.maps = MapScorer(truth, elsewhere)
+        self._elsewhere = elsewhere
+
+    @cached_property
+    def maps(self) -> MapScorer:
+        return MapScorer(self.truth, self._elsewhere)
 
     @cached_property
     def course(self) -> CourseScorer:
@@ -59,7 +63,14 @@ class Entry:
 
     def __init__(self, marker: Marker, prediction: Prediction | None, with_course: bool = False) -> None:
         self._marker, self._prediction, truth = marker, prediction, marker.truth
-        self.observers: Observers = prediction.observers(truth) if prediction else truth.humans
+        self.observers = self.unstopped = truth.humans
+        """They differ where people's searches were stopped early. Each score then sees the row stopped alike, but for
+        the found curve and the likeness of pairs, which allow for that themselves."""
+        if prediction:
+            whole = prediction.until_found(truth)
+            self._prediction = stopped = whole.stopped_like_people(truth)
+            self.unstopped = whole.observers(truth)
+            self.observers = self.unstopped if stopped is whole else stopped.observers(truth)
         self.roster = Roster(truth.humans, self.observers)
         self._course_windows = truth.windows if with_course else []
         self._course_nss: dict[Window, Tally] = {}
@@ -68,12 +79,17 @@ class Entry:
         """The selected scores that this row can have, and the measures of `BEHAVIOR`."""
         marker, row, roster = self._marker, self.observers, self.roster
         selection, truth = marker.selection, marker.truth
-        tallies = marker.pairs.score(row, roster, selection.of_kind(ScanpathMetric)) | self._map_scores()
+        tallies = self.pair_scores(selection.of_kind(ScanpathMetric)) | self._map_scores()
         own = self._prediction.densities(truth) if self._prediction else None
         tallies |= marker.densities(selection.densities(linked=False), own, roster) | marker.linked(link, roster)
         tallies |= movement(row, roster, truth.setting.pixels_per_degree)
         (tallies["self_scanmatch"],) = marker.pairs.likeness(row, roster, ScanMatch())
         return {name: tallies[name] for name in (*selection.scores, *BEHAVIOR) if name in tallies}
+
+    def pair_scores(self, metrics: Sequence[ScanpathMetric]) -> dict[str, Tally]:
+        distances, others = ([it for it in metrics if isinstance(it, DistanceMetric) == kind] for kind in (True, False))
+        score = self._marker.pairs.score
+        return score(self.observers, self.roster, distances) | score(self.unstopped, self.roster, others)
 
     def course(self) -> dict[Key, Tally]:
         """After `scores`, whose pass over the row's maps serves both."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -56,7 +55,10 @@ class Pairing:
 
     def _pairs(self, first: list[np.ndarray], second: list[np.ndarray]) -> Pairs:
         equal_lengths = self._truth.protocol.equal_lengths and not self._truth.stimulus.is_video
-        return Pairs.between(first, second, self.chosen, equal_lengths)
+        # What a search would have done after it was stopped is unknown, so its partner is cut there too.
+        censored = [not each.found for each in (*self._first.searches, *self._second.searches)]
+        is_search = len(censored) == len(first) + len(second) and self._truth.duration_s <= LONGEST_PIECE_S
+        return Pairs.between(first, second, self.chosen, equal_lengths or (is_search and censored))
 
 
 class PairScorer:
@@ -89,7 +91,7 @@ class PairScorer:
         """The metric's parts among a row's own observers, never of one with themselves."""
         if row is self.humans:
             return _means(self._among_humans, metric, roster, roster.humans, roster.humans)
-        few = replace(row, people=row.people[:MOST_IN_OWN_PAIRS], scanpaths=row.scanpaths[:MOST_IN_OWN_PAIRS])
+        few = row.first(MOST_IN_OWN_PAIRS)
         return _means(Pairing(self._truth, self._span, few, few), metric, roster, roster.own, roster.own)
 
 

@@ -19,6 +19,7 @@ from attnframe.metrics.likelihood import LogDensity
 from attnframe.metrics.pairs import ONSET, join
 from attnframe.runs.pipeline import Pipeline
 from attnframe.runs.result import Result
+from attnframe.stimuli import Stimulus
 from attnframe.support.errors import PluginError, UsageError
 
 _SUM_TOLERANCE = 1e-3
@@ -46,11 +47,22 @@ class Prediction:
 
     def observers(self, truth: GroundTruth) -> Observers:
         """The scanpaths under the protocol."""
-        scanpaths, start_s = self.scanpaths, self.start_within_s
-        if start_s is not None and not truth.protocol.keeps_start:
-            scanpaths = [each[1:] if len(each) and each[0, ONSET] <= start_s else each for each in scanpaths]
+        paths = [(cut_to(truth.duration_s, each), has_start) for each, has_start in self._with_starts()]
+        scanpaths = [each[1:] if has_start and not truth.protocol.keeps_start else each for each, has_start in paths]
         people = self.people or [str(index) for index in range(len(scanpaths))]
-        return Observers(people, [cut_to(truth.duration_s, each) for each in scanpaths], self.identities)
+        searches = [truth.task.outcome(*each) for each in paths] if truth.task else []
+        return Observers(people, scanpaths, self.identities, searches)
+
+    def until_found(self, truth: GroundTruth) -> Prediction:
+        task = truth.task
+        return replace(self, scanpaths=[task.until_found(*each) for each in self._with_starts()]) if task else self
+
+    def stopped_like_people(self, truth: GroundTruth) -> Prediction:
+        """Scanpaths that may be people's own have been stopped already."""
+        if truth.task is None or self.identities:
+            return self
+        paths = zip(self._with_starts(), truth.task.allowances(len(self.scanpaths)), strict=True)
+        return replace(self, scanpaths=[it if most is None else it[: most + start] for (it, start), most in paths])
 
     def saliency(self, truth: GroundTruth, grid: Size) -> Map:
         """The map of the whole viewing."""
@@ -63,6 +75,10 @@ class Prediction:
     def densities(self, truth: GroundTruth) -> Densities | None:
         """For the humans' recorded scanpaths. None if the model has no density."""
         return None
+
+    def _with_starts(self) -> list[tuple[Scanpath, bool]]:
+        start_s = -np.inf if self.start_within_s is None else self.start_within_s
+        return [(each, bool((each[:1, ONSET] <= start_s).any())) for each in self.scanpaths]
 
     def _fixations(self, truth: GroundTruth, windows: Sequence[Window]) -> Iterator[Scanpath]:
         return map(join, zip(*(split(cut_to(truth.duration_s, each), windows) for each in self.scanpaths), strict=True))
@@ -91,16 +107,42 @@ class Simulated(Prediction):
         return self._replay(self.pipeline, truth) if self.pipeline and self.pipeline.spec.gaze.has_density else None
 
     def _replay(self, pipeline: Pipeline, truth: GroundTruth) -> Densities:
-        for path, index, grid in pipeline.log_densities(self.result.stimulus, truth.recorded, self.result.view.device):
-            # Any surplus would pass for a better likelihood.
-            with np.errstate(over="ignore"):
-                total = np.exp(grid).sum(dtype=np.float64)
-            if np.ndim(grid) != 2 or not abs(total - 1) < _SUM_TOLERANCE:
-                raise PluginError(
-                    f"The log_density of the gaze '{pipeline.spec.gaze.name}' must be a grid of log probabilities "
-                    f"that sum to 1, but it has the shape {np.shape(grid)} and they sum to {total:.4g}."
-                )
-            yield path, index, grid
+        for stimulus, trials in truth.replays(pipeline, self.result.stimulus):
+            scanpaths = truth.only(trials).recorded
+            for path, index, grid in pipeline.log_densities(stimulus, scanpaths, self.result.view.device):
+                yield trials[path], index, _checked_density(grid, pipeline)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend(Simulated):
+    """Observers who looked under the conditions of different trials. A map of the mass is the mean of theirs."""
+
+    parts: list[Simulated]
+    """One for each observer."""
+
+    def saliency(self, truth: GroundTruth, grid: Size) -> Map:
+        if self.result.saliency_settings.source == "fixations":
+            return super().saliency(truth, grid)
+        return np.mean([each.saliency(truth, grid) for each in self.parts], axis=0)
+
+    def maps(self, truth: GroundTruth, grid: Size, windows: Sequence[Window]) -> Iterator[Map]:
+        if self.result.saliency_settings.source == "fixations":
+            return super().maps(truth, grid, windows)
+        labels = [each.result.stimulus.label for each in self.parts]
+        maps = {label: each.maps(truth, grid, windows) for label, each in zip(labels, self.parts, strict=True)}
+        weights = [labels.count(label) for label in maps]
+        return (np.average(each, 0, weights).astype(np.float32) for each in zip(*maps.values(), strict=True))
+
+
+def blended(results: Sequence[Result], pipeline: Pipeline | None, stimulus: Stimulus) -> Simulated:
+    """Observer n of the nth result, which are all of that stimulus."""
+    first = simulated(results[0], pipeline)
+    if all(each is results[0] for each in results) and results[0].stimulus.label == stimulus.label:
+        return first
+    scanpaths = [each.scanpaths[number] for number, each in enumerate(results)]
+    result = replace(results[0], stimulus=stimulus, duration_s=max(each.duration_s for each in results))
+    parts = [replace(first, scanpaths=each.scanpaths, result=each) for each in results]
+    return Blend(scanpaths, start_within_s=first.start_within_s, result=result, pipeline=pipeline, parts=parts)
 
 
 def simulated(result: Result, pipeline: Pipeline | None) -> Simulated:
@@ -122,6 +164,18 @@ def start_within_s(spec: Mapping[str, Any], forced: bool) -> float | None:
 def blurred(fixations: Scanpath, truth: GroundTruth, grid: Size) -> Map:
     """The density of fixations under a blur of 1°. Uniform if there are none."""
     return fixation_density(fixations, truth.setting.size, truth.setting.pixels_per_degree, grid)
+
+
+def _checked_density(grid: LogDensity, pipeline: Pipeline) -> LogDensity:
+    # Any surplus would pass for a better likelihood.
+    with np.errstate(over="ignore"):
+        total = np.exp(grid).sum(dtype=np.float64)
+    if np.ndim(grid) != 2 or not abs(total - 1) < _SUM_TOLERANCE:
+        raise PluginError(
+            f"The log_density of the gaze '{pipeline.spec.gaze.name}' must be a grid of log probabilities "
+            f"that sum to 1, but it has the shape {np.shape(grid)} and they sum to {total:.4g}."
+        )
+    return grid
 
 
 def _sums(masses: Iterable[tuple[Mass, float, float]], windows: Sequence[Window]) -> Iterator[Map]:

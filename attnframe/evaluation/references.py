@@ -143,4 +143,4 @@ def other_image_row(truth: GroundTruth, elsewhere: Elsewhere, observers: int, se
 
 
 def _generator(seed: int, truth: GroundTruth, purpose: str) -> np.random.Generator:
-    return np.random.default_rng(int(digest_of(seed, truth.stimulus.name, purpose), 16))
+    return np.random.default_rng(int(digest_of(seed, truth.stimulus.label, purpose), 16))

@@ -18,7 +18,7 @@ from attnframe.evaluation.areas import score_areas
 from attnframe.evaluation.behavior import histograms
 from attnframe.evaluation.linking import Link
 from attnframe.evaluation.marking import Entry, Marker
-from attnframe.evaluation.prediction import Prediction, simulated
+from attnframe.evaluation.prediction import Prediction, blended, simulated
 from attnframe.evaluation.protocols import Protocol, find_protocol
 from attnframe.evaluation.references import (
     CENTER,
@@ -31,6 +31,7 @@ from attnframe.evaluation.references import (
     Elsewhere,
 )
 from attnframe.evaluation.roster import Roster
+from attnframe.evaluation.searches import Search
 from attnframe.evaluation.selection import Selection, select_metrics
 from attnframe.evaluation.statistics import Ids, Key, ids_of
 from attnframe.evaluation.tally import Tally
@@ -91,6 +92,9 @@ class Row(NamedTuple):
     areas: Block
     by_observer: ByObserver
     histograms: dict[str, NDArray[np.int64]]
+    searches: Sequence[Search] = ()
+    searchers: Sequence[str] = ()
+    """Who made each search, if people did."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,7 @@ class Scorer:
                 self._reshuffle(rows[OTHER_IMAGE].scores, truth, elsewhere)
             return rows | ({HABITS: _habits_row(marker, task.links[HABITS])} if HABITS in task.links else {})
         except (InputError, PluginError) as error:
-            return Failure(f"{truth.stimulus.name} could not be scored. {error}", traceback.format_exc())
+            return Failure(f"{truth.stimulus.label} could not be scored. {error}", traceback.format_exc())
 
     def _reshuffle(self, scores: Block, truth: GroundTruth, elsewhere: Elsewhere) -> None:
         """On few stimuli the other-image row's own gaze would be among its negatives, so each takes half of them."""
@@ -142,6 +146,8 @@ class Scorer:
             Block.of(score_areas(truth, observers, roster), roster),
             ByObserver(list(per_scanpath), *observers.mean_by_person(table)),
             histograms(observers.scanpaths, truth.setting.pixels_per_degree),
+            entry.unstopped.searches,
+            observers.identities or (),
         )
 
 
@@ -175,7 +181,7 @@ def score_scanpaths(
 
 def score_result(
     viewing: Viewing,
-    result: Result,
+    result: Result | Sequence[Result],
     pipeline: Pipeline | None = None,
     *,
     starts_at_center: bool = False,
@@ -187,10 +193,12 @@ def score_result(
 ) -> dict[str, float]:
     """As `score_scanpaths`, with the map that the spec defines, and with the density of `pipeline` if it has one.
 
-    `linked_log_likelihood` needs a `link` that was fitted on other stimuli.
+    `linked_log_likelihood` needs a `link` that was fitted on other stimuli. Of several results, under different
+    conditions, the nth gives observer n.
     """
-    truth = GroundTruth.of(viewing, find_protocol(protocol), starts_at_center, result.duration_s)
-    return _values(truth, simulated(result, pipeline), metrics, plugins, elsewhere, link)
+    offer = simulated(result, pipeline) if isinstance(result, Result) else blended(result, pipeline, viewing.stimulus)
+    truth = GroundTruth.of(viewing, find_protocol(protocol), starts_at_center, offer.result.duration_s)
+    return _values(truth, offer, metrics, plugins, elsewhere, link)
 
 
 def _values(

@@ -11,22 +11,23 @@ import numpy as np
 import polars as pl
 
 from attnframe.evaluation.behavior import HISTOGRAM_EDGES
+from attnframe.evaluation.found import found_by_stimulus, found_table
 from attnframe.evaluation.models import Model
 from attnframe.evaluation.references import HUMAN, REFERENCE_ROWS
+from attnframe.evaluation.scorebook import Part, Scorebook, frame, repeated
 from attnframe.evaluation.selection import Selection
-from attnframe.evaluation.sheet import Part, Sheet, frame, repeated
 
 TABLES: tuple[str, ...] = (
     *("scores", "scores_by_stimulus", "scores_by_observer", "differences"),
     *("time_course", "time_course_by_stimulus", "time_course_differences"),
     *("areas", "areas_by_stimulus", "area_differences"),
     *("groups", "group_differences", "group_areas", "group_area_differences"),
-    *("distributions", "sweep"),
+    *("found", "found_by_stimulus", "distributions", "sweep"),
 )
 MOST_IN_ALL_PAIRS = 12
 FILLED, MEASURED = "filled in", "measured"
 
-Groups = Mapping[str, Mapping[str, Sheet]]
+Groups = Mapping[str, Mapping[str, Scorebook]]
 """By factor, and then by level."""
 
 
@@ -35,7 +36,7 @@ class Tabulator:
 
     def __init__(
         self,
-        sheet: Sheet,
+        book: Scorebook,
         groups: Groups,
         models: Sequence[Model],
         selection: Selection,
@@ -43,19 +44,19 @@ class Tabulator:
         filled: Collection[str],
     ) -> None:
         """`total` also counts the stimuli that were left out. `filled` names the rows whose onsets were filled in."""
-        self._sheet, self._groups, self._models, self._selection = sheet, groups, models, selection
+        self._book, self._groups, self._models, self._selection = book, groups, models, selection
         self._total, self._filled = total, filled
-        self._has_areas = any(sheet.sample(label, "areas").keys for label in sheet.labels[:1])
+        self._has_areas = any(book.sample(label, "areas").keys for label in book.labels[:1])
 
     def scores(self) -> pl.DataFrame:
         return self._scores
 
     def scores_by_stimulus(self) -> pl.DataFrame:
-        return self._sheet.by_stimulus("scores")
+        return self._book.by_stimulus("scores")
 
     def scores_by_observer(self) -> pl.DataFrame:
         def lines(label: str) -> pl.DataFrame:
-            rows = {name: row.by_observer for name, row in self._sheet.rows(label).items()}
+            rows = {name: row.by_observer for name, row in self._book.rows(label).items()}
             names = next(iter(rows.values())).names
             people = [person for each in rows.values() for person in each.people]
             columns = [
@@ -67,30 +68,30 @@ class Tabulator:
             ]
             return pl.DataFrame(columns)
 
-        return pl.concat(map(lines, self._sheet.labels))
+        return pl.concat(map(lines, self._book.labels))
 
     def differences(self) -> pl.DataFrame:
-        return self._sheet.differences("scores", self._pairs)
+        return self._book.differences("scores", self._pairs)
 
     def time_course(self) -> pl.DataFrame:
-        return self._marked(self._sheet.summaries("course"), against_humans=True)
+        return self._marked(self._book.summaries("course"), against_humans=True)
 
     def time_course_by_stimulus(self) -> pl.DataFrame:
         return self._marked(
-            self._sheet.by_stimulus("course").drop("n_scored", "n_skipped").drop_nulls("value"), against_humans=True
+            self._book.by_stimulus("course").drop("n_scored", "n_skipped").drop_nulls("value"), against_humans=True
         )
 
     def time_course_differences(self) -> pl.DataFrame:
-        return self._marked(self._sheet.differences("course", self._pairs), against_humans=True)
+        return self._marked(self._book.differences("course", self._pairs), against_humans=True)
 
     def areas(self) -> pl.DataFrame | None:
-        return self._marked(self._with_skipped(self._sheet.summaries("areas"))) if self._has_areas else None
+        return self._marked(self._with_skipped(self._book.summaries("areas"))) if self._has_areas else None
 
     def areas_by_stimulus(self) -> pl.DataFrame | None:
-        return self._marked(self._sheet.by_stimulus("areas")) if self._has_areas else None
+        return self._marked(self._book.by_stimulus("areas")) if self._has_areas else None
 
     def area_differences(self) -> pl.DataFrame | None:
-        return self._marked(self._sheet.differences("areas", self._pairs)) if self._has_areas else None
+        return self._marked(self._book.differences("areas", self._pairs)) if self._has_areas else None
 
     def groups(self) -> pl.DataFrame | None:
         return self._levels("scores") if self._groups else None
@@ -104,10 +105,16 @@ class Tabulator:
     def group_area_differences(self) -> pl.DataFrame | None:
         return self._marked(self._contrasts("areas")) if self._groups and self._has_areas else None
 
+    def found(self) -> pl.DataFrame | None:
+        return found_table(self._book)
+
+    def found_by_stimulus(self) -> pl.DataFrame | None:
+        return found_by_stimulus(self._book)
+
     def distributions(self) -> pl.DataFrame:
         frames = []
-        for label, measure in itertools.product(self._sheet.labels, HISTOGRAM_EDGES):
-            if found := [row.histograms[measure] for row in self._sheet.rows(label).values() if row.histograms]:
+        for label, measure in itertools.product(self._book.labels, HISTOGRAM_EDGES):
+            if found := [row.histograms[measure] for row in self._book.rows(label).values() if row.histograms]:
                 edges, counts = HISTOGRAM_EDGES[measure].round(6), np.sum(found, axis=0)
                 bins = {
                     "low": edges[:-1],
@@ -131,7 +138,7 @@ class Tabulator:
 
     @cached_property
     def _scores(self) -> pl.DataFrame:
-        return self._with_skipped(self._sheet.summaries("scores"))
+        return self._with_skipped(self._book.summaries("scores"))
 
     @cached_property
     def _pairs(self) -> list[tuple[str, str]]:
@@ -139,22 +146,22 @@ class Tabulator:
         labels = [model.label for model in self._models]
         hubs = {*labels} if len(labels) <= MOST_IN_ALL_PAIRS else {*self._selection.ranking(self._scores)[1][:1]}
         hubs |= {*REFERENCE_ROWS}
-        pairs = itertools.combinations(self._sheet.labels, 2)
+        pairs = itertools.combinations(self._book.labels, 2)
         return [pair for pair in pairs if pair[0] not in REFERENCE_ROWS and not hubs.isdisjoint(pair)]
 
     def _levels(self, part: Part) -> pl.DataFrame:
-        levels = ((factor, *level) for factor, sheets in self._groups.items() for level in sheets.items())
+        levels = ((factor, *level) for factor, books in self._groups.items() for level in books.items())
         return pl.concat(
-            sheet.summaries(part, factor=factor, level=level).with_columns(
-                n_skipped=len(sheet.stimuli) - pl.col("n_scored")
+            book.summaries(part, factor=factor, level=level).with_columns(
+                n_skipped=len(book.stimuli) - pl.col("n_scored")
             )
-            for factor, level, sheet in levels
+            for factor, level, book in levels
         )
 
     def _contrasts(self, part: Part) -> pl.DataFrame:
         frames = []
-        for factor, sheets in self._groups.items():
-            for (level, ours), (versus, theirs) in itertools.combinations(sheets.items(), 2):
+        for factor, books in self._groups.items():
+            for (level, ours), (versus, theirs) in itertools.combinations(books.items(), 2):
                 for label in (each for each in ours.labels if each in theirs.labels):
                     keys, columns = ours.sample(label, part).contrast(theirs.sample(label, part))
                     frames.append(frame(part, keys, columns, factor=factor, level=level, versus=versus, model=label))

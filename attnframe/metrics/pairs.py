@@ -62,18 +62,20 @@ class Pairs:
         humans: Sequence[Scanpath],
         simulated: Sequence[Scanpath],
         chosen: NDArray[np.bool_] | None = None,
-        equal_lengths: bool = False,
+        equal_lengths: bool | Sequence[bool] = False,
     ) -> Pairs:
         """Each simulated scanpath with each human one, or with those that `chosen[simulated, human]` marks.
 
-        `equal_lengths` cuts the longer of each pair to the shorter one's length.
+        `equal_lengths` cuts the longer of each pair to the shorter one's length. With a flag for each scanpath, the
+        humans' first, only those that are flagged cut their partners.
         """
         scanpaths = [*humans, *simulated]
         lengths = np.array([len(each) for each in scanpaths], dtype=np.int64)
         starts = np.cumsum(lengths) - lengths
         second, first = np.nonzero(np.ones((len(simulated), len(humans))) if chosen is None else chosen)
         members = np.stack([first, second + len(humans)], axis=1)
-        kept = lengths[members].min(axis=1, keepdims=True) if equal_lengths else lengths[members]
+        limits = np.where(equal_lengths, lengths, lengths.max(initial=0))
+        kept = np.minimum(lengths[members], limits[members].min(axis=1, keepdims=True))
         return cls(join(scanpaths), np.stack([starts[members], starts[members] + kept], axis=2).reshape(-1, 4))
 
     @classmethod

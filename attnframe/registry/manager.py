@@ -171,6 +171,8 @@ def _checked_stage(stage: Any) -> type[Stage]:
         raise TypeError(f"{stage!r} is not a subclass of one of {bases}")
     if not isinstance(getattr(stage, "name", None), str):
         raise TypeError(f'{stage.__name__} needs a name, such as: name = "{stage.__name__.lower()}"')
+    if isinstance(names := stage.reads_conditions, str):
+        raise TypeError(f'{stage.__name__} needs a comma, as in: reads_conditions = ("{names}",)')
     if inspect.isabstract(stage):
         raise TypeError(f"{stage.__name__} must define {', '.join(sorted(stage.__abstractmethods__))}")
     return stage

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from attnframe.evaluation.protocols import DISTANCE, LINKED
 from attnframe.evaluation.references import CENTER, HABITS, HUMAN, OTHER_IMAGE
+from attnframe.report.finding import finding
 from attnframe.report.scoreboard import Estimate, Scoreboard
 from attnframe.runs.pipeline import Pipeline
 
@@ -21,7 +22,8 @@ def answer(board: Scoreboard) -> list[str]:
         return ["No model has a score against people here, so none can be called nearest to them."]
     verdict = _Verdict(board, board.ranked_by)
     first, *lead = verdict.nearest()
-    paragraphs = [first], [*lead, *verdict.gap(), *verdict.floors()], _potential(board), _fairness(board)
+    found = finding(board, [verdict.best])
+    paragraphs = [first], [*lead, *verdict.gap(), *verdict.floors()], found, _potential(board), _fairness(board)
     return list(filter(None, map(" ".join, paragraphs)))
 
 

@@ -118,6 +118,18 @@ def time_course(board: Scoreboard, colors: Colors) -> Plate:
     return plate
 
 
+def found(table: pl.DataFrame, colors: Colors) -> Plate:
+    plate = Plate(1, 2.9, colors)
+    ax = plate.add("target found", xlabel="saccades", ylim=(0, 1))
+    for row, color in colors.items():
+        curve = table.filter(model=row)
+        _band(ax, curve["saccades"].to_numpy(), curve, color, linestyle=DASHES.get(row, "-"))
+    ax.grid(axis="y")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return plate
+
+
 def distributions(board: Scoreboard, colors: Colors) -> Plate:
     """The humans are the grey area."""
     plate = Plate(3, 2.7, colors)

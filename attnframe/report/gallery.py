@@ -77,10 +77,10 @@ def _exhibit(task: Task, verdict: str, captions: dict[str, str]) -> Exhibit:
     photo = scaled(picture, size)
     panels = []
     for row, score in captions.items():
-        observers = truth.humans if row == HUMAN else task.predictions[row].observers(truth)
+        observers = truth.humans if row == HUMAN else task.predictions[row].until_found(truth).observers(truth)
         scanpaths = (observers.split([excerpt])[0] if excerpt else observers).scanpaths
         mark_points(panel := photo.copy(), truth.setting.size, join(scanpaths))
         # The scanpath of middling length, so that the choice flatters no one.
         mark_scanpaths(panel, truth.setting.size, [sorted(scanpaths, key=len)[len(scanpaths) // 2]])
         panels.append(Panel(row, score, base64.b64encode(encode(panel, ".jpg")).decode()))
-    return Exhibit(truth.stimulus.name, verdict, excerpt, panels)
+    return Exhibit(truth.stimulus.label, verdict, excerpt, panels)

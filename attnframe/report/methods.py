@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from attnframe import __version__
+from attnframe.datasets.tasks import FOUND_WITHIN_DEG
 from attnframe.evaluation.linking import FEWEST_REPLAYED, LINK_FOLDS
 from attnframe.evaluation.models import Model
 from attnframe.evaluation.pairwise import LONGEST_PIECE_S
@@ -62,6 +63,11 @@ def _data(board: Scoreboard) -> Iterator[str]:
         yield f"Fixations were detected by a velocity threshold (Salvucci & Goldberg, 2000; {thresholds})."
     if study.detected_alike:
         yield f"The same detector was applied to the continuous gaze of {_all(study.detected_alike)}."
+    if board.comparison.found is not None:
+        yield (
+            f"Searches were cut at the first fixation within {FOUND_WITHIN_DEG}° of the target, and those that ended "
+            "unfound were treated as censored."
+        )
     if study.onsets_filled:
         yield "Fixation onsets that had not been recorded were filled in by spreading fixations over the viewing time."
 

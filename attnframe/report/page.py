@@ -19,6 +19,7 @@ from attnframe.evaluation.references import HUMAN
 from attnframe.evaluation.scoring import Task
 from attnframe.report import drawing, figures, gallery, tables
 from attnframe.report.answer import answer
+from attnframe.report.finding import finding
 from attnframe.report.methods import methods
 from attnframe.report.scoreboard import Scoreboard
 from attnframe.runs.pipeline import Pipeline
@@ -54,6 +55,7 @@ def write_report(path: Path, comparison: Findings, tasks: Mapping[str, Task]) ->
         groups={it: list(tables.groups(board, it, by_group, areas[:_MOST_AREAS_DRAWN])) for it in board.factors},
         areas=list(tables.areas(board, areas[:_MOST_AREAS_LISTED])),
         area_count=len(areas),
+        finding=list(finding(board, board.leading(figures.MOST_LINES))),
         fits=list(tables.fits(board)),
         figures=_figures(board, pairs, colors),
         most_lines=figures.MOST_LINES,
@@ -84,6 +86,8 @@ def _figures(board: Scoreboard, pairs: list[tuple[str, str]], colors: dict[str, 
             plates["scores"] = figures.scores(board, rest, colors)
         if areas := _areas(board):
             plates["areas"] = figures.areas(board, areas[:_MOST_AREAS_DRAWN], colors)
+        if board.comparison.found is not None:
+            plates["found"] = figures.found(board.comparison.found, lines)
         if board.comparison.sweep is not None:
             plates["sweep"] = figures.sweep(board)
         return {name: plate.draw() for name, plate in plates.items()}

@@ -19,9 +19,9 @@ def declares_files(stage: Stage) -> bool:
     return _declares(stage, "files")
 
 
-def conditions_read(stages: Iterable[Stage], conditions: Conditions) -> dict[str, str]:
+def conditions_read(stages: Iterable[Stage], conditions: Conditions, by_engine: bool = True) -> dict[str, str]:
     """Those of the conditions that can make a difference to these stages or to the engine."""
-    names = {*START, DURATION}
+    names = {*START, DURATION} if by_engine else set()
     for stage in stages:
         declared = stage.reads_conditions if _declares(stage, "reads_conditions") else None
         names |= set(conditions if declared is None else declared)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from attnframe import Detector, Fixation, FixationExtractor, GazeIntegrator, Sample, View
 from attnframe.datasets import VelocityThresholds, detect_fixations
@@ -23,6 +24,9 @@ class Velocity(FixationExtractor, VelocityThresholds):
 
     def start(self, view: View) -> Detector:
         return VelocityDetector(self, view)
+
+    def files(self, view: View) -> list[Path]:
+        return []
 
 
 class VelocityDetector(Detector):

@@ -14,6 +14,7 @@ from attnframe import WeightsError, atomic_write, hub_file, keep_loaded
 SHIPPED = Path(__file__).parent
 PRIORITY = "priority.safetensors"
 SAMPLER = "sampler.safetensors"
+_SEEN, _HASH_BYTES = ("fitted_on", "fitted_pictures"), 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +27,10 @@ class Weights:
         from safetensors.numpy import save
 
         halves = {name: np.ascontiguousarray(values, np.float16) for name, values in self.arrays.items()}
-        seen = {"fitted_on": self.fitted_on, "fitted_pictures": self.fitted_pictures}
+        # As bytes, the hashes take half the room of their text.
+        seen = {key: np.frombuffer(bytes.fromhex("".join(sorted(getattr(self, key)))), np.uint8) for key in _SEEN}
         with atomic_write(path) as partial:
-            partial.write_bytes(save(halves, {"kind": kind, **{key: " ".join(sorted(it)) for key, it in seen.items()}}))
+            partial.write_bytes(save({**halves, **seen}, {"kind": kind}))
 
 
 def backbone_file() -> Path:
@@ -53,8 +55,11 @@ def _read(path: Path, kind: str) -> Weights:
         about = file.metadata() or {}
         if about.get("kind") != kind:
             raise WeightsError(f"{path} holds other weights than this stage's. {_advice(kind)}")
-        arrays = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
-    return Weights(arrays, frozenset(about["fitted_on"].split()), frozenset(about.get("fitted_pictures", "").split()))
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    # Format 1 has the hashes as text in the metadata.
+    seen = [arrays.pop(key).tobytes().hex(" ", _HASH_BYTES) if key in arrays else about.get(key, "") for key in _SEEN]
+    floats = {name: values.astype(np.float32) for name, values in arrays.items()}
+    return Weights(floats, *(frozenset(each.split()) for each in seen))
 
 
 def _advice(kind: str) -> str:

@@ -17,17 +17,23 @@ _SPREAD_SHARE = 0.35
 """The σ of a peak, as a share of the target's side."""
 
 
-def match_of_crop(rgb: NDArray[np.uint8], target: NDArray[np.uint8], grid: Size) -> Map | None:
-    """None unless the target stands in the picture as it is, at its own size."""
+def match_of_crop(
+    rgb: NDArray[np.uint8], target: NDArray[np.uint8], grid: Size, opacity: Map | None = None
+) -> Map | None:
+    """None unless the target's opaque part stands in the picture as it is, at its own size."""
     zoom = min(_CORRELATED_SIDE_PX / max(rgb.shape[:2]), 1)
     scene, wanted = (
         resample(each, fit_long_side(each.shape[1::-1], max(round(max(each.shape[:2]) * zoom), 1)))
         for each in (rgb, target)
     )
     height, width = wanted.shape[:2]
-    if height > len(scene) or width > scene.shape[1] or not np.ptp(wanted, axis=(0, 1)).any():
+    solid = np.ones((height, width), bool) if opacity is None else resample(opacity, (width, height)) > 0.99
+    if height > len(scene) or width > scene.shape[1] or len(np.unique(wanted[solid], axis=0)) < 2:
         return None
-    correlation = np.nan_to_num(cv2.matchTemplate(scene, wanted, cv2.TM_CCOEFF_NORMED))
+    mask = None if opacity is None else solid.astype(np.uint8)
+    correlation = cv2.matchTemplate(scene, wanted, cv2.TM_CCOEFF_NORMED, mask=mask)
+    # Under a mask, a flat stretch of the picture gives 0 / 0 and its roundings.
+    correlation[~(np.abs(correlation) < 1.001)] = 0
     if (best := correlation.max()) < CROP_CORRELATION:
         return None
     # Its twins count as much, as in a display of repeated shapes.

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image, ImageOps
 from pydantic import Field as Bounds
 
 from attnframe import (
     FeatureProducer,
     Frame,
+    InputError,
     Map,
     Size,
     Stimulus,
-    UsageError,
     View,
     center_gaussian,
     resample,
@@ -40,9 +41,9 @@ class TargetFeature(FeatureProducer):
 
     def files(self, view: View) -> list[Path]:
         if "target" not in view.conditions:
-            raise UsageError(
-                f"'{self.name}' needs a target, and {view.name} has none. Give --target PICTURE or --target WORDS, or "
-                "a column `target` in the table of conditions."
+            raise InputError(
+                f"'{self.name}' needs a target, and a trial of {view.name} has none. Give --target PICTURE or "
+                "--target WORDS, or fill in the column `target` of the table of conditions."
             )
         return [backbone_file(), *([] if target_picture(view.conditions) else words.detector_files())]
 
@@ -55,9 +56,9 @@ class TargetFeature(FeatureProducer):
         grid, picture = grid_for(view.size), target_picture(view.conditions)
         target = Stimulus.of(picture).picture() if picture else None
         tokens = tokens_of(frame.full, backbone, view.device)
-        if target is None:
+        if picture is None or target is None:
             return _match_of_words(frame, grid), tokens
-        if (match := locating.match_of_crop(frame.full, target, grid)) is not None:
+        if (match := locating.match_of_crop(frame.full, target, grid, _opacity(picture))) is not None:
             return match, tokens
         own = tokens_of(target, backbone, view.device, patch_grid(target.shape[1::-1], _TARGET_PATCHES))
         likeness = cosines(tokens[..., DEEPEST].cpu().numpy(), _middle(own[..., DEEPEST].cpu().numpy()))
@@ -86,6 +87,14 @@ def _match_of_words(frame: Frame, grid: Size) -> Map:
     boxes, scores = words.detect(frame.full, frame.view.conditions["target"], frame.view.device)
     best = max(float(scores.max()), 1e-9)
     return locating.match_of_boxes(boxes, (scores / best) ** 3 * min(best / _SURE_SCORE, 1) ** 0.5, grid)
+
+
+def _opacity(picture: Path) -> Map | None:
+    with Image.open(picture) as image:
+        if not image.has_transparency_data:
+            return None
+        opacity = np.asarray(ImageOps.exif_transpose(image).convert("RGBA").getchannel("A")) / np.float32(255)
+    return None if opacity.min() == 1 else opacity
 
 
 def _middle(tokens: Map) -> Map:

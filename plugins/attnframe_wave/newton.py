@@ -15,6 +15,7 @@ from attnframe import Field, Gaze, GazeIntegrator, InputError, Move, Parameters,
 FORCE_RADIUS_PX = 2
 # No speed across or down, and no half step left over from the last move.
 AT_REST = (0.0, 0.0, 0.0, 0.0)
+START_GLIDE_DEG = 0.25
 
 
 class Noise(Parameters):
@@ -90,6 +91,12 @@ class Particle(Gaze):
 
     def begin(self, field: Field) -> Move:
         self.impose(*(self.view.start or self.starting_point()), 0.0)
+        if self.view.start:
+            # Nothing else would tell observers apart who all start on one point.
+            glide_deg = self.rng.normal(0, min(self.stage.start_radius_deg, START_GLIDE_DEG), 2)
+            speed_x, speed_y = glide_deg * self.view.retina_px_per_degree * self.stage.damping_per_s
+            fade, kick = 1, 0
+            self._motion[2:6] = speed_x, speed_y, fade, kick
         return self.x, self.y, self.dt
 
     def step(self, field: Field, time_s: float) -> Move:

@@ -8,8 +8,8 @@ from attnframe.evaluation import PROTOCOLS, GroundTruth, select_metrics
 from attnframe.evaluation.marking import Entry, Marker
 from attnframe.evaluation.prediction import Prediction
 from attnframe.evaluation.roster import Roster
+from attnframe.evaluation.scorebook import Scorebook
 from attnframe.evaluation.scoring import Block, Row
-from attnframe.evaluation.sheet import Sheet
 from attnframe.evaluation.statistics import Errors, Sample, ids_of
 from attnframe.evaluation.truth import Observers
 from tests.evaluation.support import viewing
@@ -117,7 +117,7 @@ def test_intervals_of_whole_studies_cover_their_answer():
             entry = Entry(Marker(truth, None, selection), Prediction([path((70, 60)) for _ in range(5)]))
             tallies = {key: it for key, it in entry.scores().items() if key in (*selection.scores, "fixation_count")}
             scored[str(name)] = {"model": Row(Block.of(tallies, entry.roster), *[None] * 4)}
-        found = Sheet(scored).sample("model", "scores").summary()
+        found = Scorebook(scored).sample("model", "scores").summary()
         return found["mean"][:2], found["ci_low"][:2], found["ci_high"][:2]
 
     means, lows, highs = np.transpose([summary() for _ in range(400)], (1, 0, 2))

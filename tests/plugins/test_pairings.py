@@ -47,7 +47,7 @@ def test_it_runs_or_is_refused_with_a_reason(names):
     _, _, gaze, extractor = names
     continuous = REGISTRY.stage("gaze", gaze).continuous
     suitable = "dispersion" if continuous else "dwell"
-    if extractor != suitable:
+    if continuous == (extractor == "dwell"):
         with pytest.raises(attnframe.SpecError, match=rf"fixations\.use: .*'{gaze}'.*Use '{suitable}'"):
             attnframe.load(spec(names))
         return

@@ -34,14 +34,31 @@ def test_each_row_is_a_trial_with_its_own_start_and_length(cli, photos):
     assert len(list(Path("out/scanpaths").iterdir())) == 5
 
 
-def test_a_changed_condition_is_never_answered_with_the_old_result(cli, photos):
-    command = ["run", *write_feature(CUED, fields="cached = True"), photos / "0.png", "--out", "out", "--overwrite"]
+@pytest.mark.parametrize("fields", ["cached = True", "cached, depends_on_view = True, False"])
+def test_a_changed_condition_is_never_answered_with_the_old_result(cli, photos, fields):
+    command = ["run", *write_feature(CUED, fields=fields), photos / "0.png", "--out", "out", "--overwrite"]
     sides = []
     for cue in ("left", "right"):
         assert cli(*command, *table(f"stimulus,cue\n0.png,{cue}\n")).exit_code == 0
         sides.append(pl.read_csv("out/fixations.csv")["x"].median() > 64)
     assert sides == [False, True]
     assert logged() == ["left", "right"]
+
+
+def test_trials_are_never_given_each_others_numbers(photos):
+    table("trial,Duration (ms)\n2,500\n1,600\n,700\n")
+    done = attnframe.run("random", photos / "0.png", conditions="trials.csv")
+    assert {each.stimulus.trial: each.duration_s for each in done.results.values()} == {
+        "2": 0.5,
+        "1": 0.6,
+        "line 4": 0.7,
+    }
+
+
+def test_the_waves_observers_differ_though_they_start_on_one_point(portrait):
+    result = attnframe.load("wave").run(portrait, conditions={"start_x": 100, "start_y": 200}, trace=True)
+    np.testing.assert_allclose([each[0, 1:] for each in result.gaze], [(100, 200)] * 10, atol=0.01)
+    assert len({each.tobytes() for each in result.scanpaths}) == 10
 
 
 def test_conditions_that_no_stage_reads_change_nothing(portrait):
@@ -58,6 +75,7 @@ def test_conditions_that_no_stage_reads_change_nothing(portrait):
         ("stimulus,start_x\n0.png,3\n", "only one of start_x and start_y"),
         ("stimulus,duration_s\n0.png,long\n", "duration_s"),
         ("stimulus,colour\n0.png,red\n", "no condition 'cue'. Give it a column"),
+        ("image,cue\n0.png,left\n", "'image' seems to name the stimuli"),
     ],
 )
 def test_a_wrong_table_names_the_cause(cli, photos, rows, message):

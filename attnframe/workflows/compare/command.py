@@ -140,12 +140,13 @@ def compare(
         contest.simulate(
             functools.partial(run, seed=seed, save=saves, pictures=pictures, device=device, executor=executor),
             lambda label, pipeline, *fold: run_folder(folder, label, pipeline, settings, *fold),
+            observers,
+            factors,
         )
         jury = Jury(executor, registry, selection, observers, seed, device)
-        sheet = contest.score(jury, course)
+        book = contest.score(jury, course)
         groups = {factor: contest.score_groups(jury, factor) for factor in factors}
-        total = len(data.viewings) + len(data.failures)
-        tabulator = Tabulator(sheet, groups, contest.models, selection, total, contest.filled)
+        tabulator = Tabulator(book, groups, contest.models, selection, contest.total, contest.filled)
         comparison = Comparison(
             **{name: getattr(tabulator, name)() for name in TABLES},
             folder=folder,
@@ -153,7 +154,7 @@ def compare(
             protocol=protocol,
             models=contest.models,
             selection=selection,
-            stimuli=sheet.stimuli,
+            stimuli=book.stimuli,
             study=contest.study(),
             settings={"observers": observers, **settings, "include_fitted": include_fitted, **asked, **fitting},
             notes=contest.notes,

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from attnframe.datasets import Dataset, Viewing
+from attnframe.datasets import Dataset, Trial, Viewing, by_target
 from attnframe.evaluation.external import ExternalTable
 from attnframe.evaluation.findings import Study
 from attnframe.evaluation.groups import at_level, levels_of
 from attnframe.evaluation.models import Model, shares_detector
-from attnframe.evaluation.prediction import Prediction, simulated
+from attnframe.evaluation.prediction import Prediction
 from attnframe.evaluation.protocols import Protocol
 from attnframe.evaluation.references import REFERENCE_ROWS
+from attnframe.evaluation.scorebook import Scorebook
 from attnframe.evaluation.scoring import Task
 from attnframe.evaluation.seen import Seen
-from attnframe.evaluation.sheet import Sheet
 from attnframe.evaluation.truth import GroundTruth
 from attnframe.evaluation.windows import Window
 from attnframe.runs.job import Failure
@@ -27,10 +28,14 @@ from attnframe.stimuli import Stimulus
 from attnframe.support.errors import InputError, UsageError
 from attnframe.support.executor import Executor
 from attnframe.support.phrases import counted_stimuli, examples
-from attnframe.workflows.compare import notes, simulations
+from attnframe.workflows.compare import notes
 from attnframe.workflows.compare.crossfit import CrossFit
 from attnframe.workflows.compare.jury import Jury, Predictions
+from attnframe.workflows.compare.simulations import Simulation
 from attnframe.workflows.fit.samples import decoding_problem
+
+Offer = Callable[[Sequence[Trial]], Prediction]
+"""A model's scanpaths on one stimulus, to set against some of its trials."""
 
 
 class Contest:
@@ -40,10 +45,13 @@ class Contest:
         self._dataset, self._protocol, self._duration_s = dataset, protocol, duration_s
         self._pipelines = {model.label: model.source for model in models if isinstance(model.source, Pipeline)}
         self._tables = {model.label: model.source for model in models if isinstance(model.source, Path)}
-        self._stimuli = [viewed(viewing.stimulus, None, duration_s) for viewing in dataset.viewings]
-        self._viewings = {viewing.stimulus.name: viewing for viewing in dataset.viewings if viewing.trials}
+        viewings = by_target(dataset)
+        self._stimuli = {each.stimulus.label: viewed(each.stimulus, None, duration_s) for each in viewings}
+        self._viewings = {each.stimulus.label: each for each in viewings if each.trials}
+        self.total = len(viewings) + len(dataset.failures)
+        """With the stimuli that are left out."""
         self._lengths_s: dict[str, float] = {}
-        self._predictions: dict[str, dict[str, Prediction]] = {model.label: {} for model in models}
+        self._offered: dict[str, dict[str, Offer]] = {model.label: {} for model in models}
         self._left_out_as_fitted = 0
         self.models = list(models)
         self.filled: set[str] = set()
@@ -76,7 +84,7 @@ class Contest:
 
     def read_tables(self, observers: int | None) -> int:
         """Returns the number of observers that are scored, which unless given is as many as every model has."""
-        tables = {label: ExternalTable.read(path, self._stimuli) for label, path in self._tables.items()}
+        tables = {label: ExternalTable.read(path, [*self._stimuli.values()]) for label, path in self._tables.items()}
         offered = {label: pipeline.spec.observers for label, pipeline in self._pipelines.items()}
         offered |= {label: max(table.observer_counts(), default=1) for label, table in tables.items()}
         scarcest = min(offered, key=offered.__getitem__)
@@ -90,7 +98,7 @@ class Contest:
         for label, table in tables.items():
             if (fewest := min(table.observer_counts(), default=observers)) < observers:
                 table.notes.append(f"It has as few as {fewest} observers, which lowers its best-match and map scores.")
-            self._predictions[label] = table.predictions
+            self._offered[label] = {name: functools.partial(_same, each) for name, each in table.predictions.items()}
             self.filled |= {label} if table.onsets_filled else set()
             self.notes += [f"{label}: {note}" for note in table.notes]
             if missing := [name for name in self._chosen if name not in table.predictions]:
@@ -107,7 +115,13 @@ class Contest:
         folds = budget.divide([self._shortened(self._viewings[name]) for name in self._chosen])
         self.models = [budget.fit(model, folds, executor) for model in self.models]
 
-    def simulate(self, run: Callable[..., Run], folder_of: Callable[..., Path]) -> None:
+    def simulate(
+        self, run: Callable[..., Run], folder_of: Callable[..., Path], observers: int, factors: Sequence[str]
+    ) -> None:
+        viewings = [self._viewings[name] for name in self._chosen]
+        audiences = viewings + [
+            it for by in factors for level in self.levels(by) for it in at_level(viewings, by, level)
+        ]
         for model in (each for each in self.models if each.label in self._pipelines):
             label = model.label
             parts = [(fold.pipeline, fold.stimuli) for fold in model.folds] or [(self._pipelines[label], self._chosen)]
@@ -116,14 +130,16 @@ class Contest:
                 folder = (
                     folder_of(f"{label}-fold{number}", pipeline, number) if model.folds else folder_of(label, pipeline)
                 )
-                done = simulations.simulate(run, pipeline, folder, names, self._stimuli)
+                shown = [replace(each, stimulus=self._stimuli[name]) for name, each in self._viewings.items()]
+                simulation = Simulation(pipeline, shown, observers)
+                held = set(names)
+                done = simulation.run(run, folder, [each for each in audiences if each.stimulus.label in held])
                 self.runs.setdefault(label, []).append(done)
-                results = {name: done.results[name] for name in names if name in done.results}
-                self._predictions[label] |= {name: simulated(result, pipeline) for name, result in results.items()}
-                self._lengths_s |= {name: result.duration_s for name, result in done.results.items()}
-                failed = (name for name in names if name in done.failures)
-                self._fail((it, Failure(f"{label}: {done.failures[it]}", done.tracebacks[it])) for it in failed)
-        viewing_s = min((each.duration_s for each in self._stimuli if each.duration_s), default=math.inf)
+                self._offered[label] |= {name: functools.partial(simulation.prediction, name) for name in names}
+                self._lengths_s |= simulation.lengths_s
+                failed = simulation.failures.items()
+                self._fail((it, Failure(f"{label}: {why.message}", why.traceback)) for it, why in failed if it in held)
+        viewing_s = min((each.duration_s for each in self._stimuli.values() if each.duration_s), default=math.inf)
         longer = [label for label, pipeline in self._pipelines.items() if pipeline.spec.duration_s > viewing_s]
         if longer and self._duration_s is None:
             self.notes.append(
@@ -131,32 +147,35 @@ class Contest:
                 "--duration changes that."
             )
 
-    def score(self, jury: Jury, windows: Sequence[Window] | None) -> Sheet:
+    def score(self, jury: Jury, windows: Sequence[Window] | None) -> Scorebook:
         self._measure_videos(jury.executor)
-        sheet, tasks, failures = jury.score(self._truths(self._viewings.values(), windows), self._offers())
+        book, tasks, failures = jury.score(
+            self._truths(self._viewings.values(), windows), self._offers(self._viewings.values())
+        )
         self._fail(failures.items())
-        self.tasks = {name: tasks[name] for name in sheet.stimuli}
+        self.tasks = {name: tasks[name] for name in book.stimuli}
+        self.notes += notes.on_targets(self.tasks)
         self.notes += notes.on_times(self.tasks, self._viewings)
         self.notes += notes.on_scores(self.tasks, self.models, jury.selection, jury.observers)
         if self.study().onsets_filled:
             self.filled |= {*REFERENCE_ROWS}
-        return sheet
+        return book
 
     def levels(self, factor: str) -> list[str]:
         return levels_of([self._viewings[name] for name in self._chosen], factor)
 
-    def score_groups(self, jury: Jury, factor: str) -> dict[str, Sheet]:
+    def score_groups(self, jury: Jury, factor: str) -> dict[str, Scorebook]:
         """Each level as if it were the whole study, so that the reference rows are that group's own."""
         trials = (trial for name in self._chosen for trial in self._viewings[name].trials)
         if lacking := sum(factor not in trial.conditions for trial in trials):
             self.notes.append(f"Trials that have no {factor}, and are in none of its groups: {lacking}.")
-        sheets = {}
+        books = {}
         for level in self.levels(factor):
-            truths = self._truths(at_level(list(self._viewings.values()), factor, level))
-            sheets[level], _, failures = jury.score(truths, self._offers(), f"{factor} {level}")
+            viewings = at_level(list(self._viewings.values()), factor, level)
+            books[level], _, failures = jury.score(self._truths(viewings), self._offers(viewings), f"{factor} {level}")
             if failures:
                 raise InputError(f"In the group {factor} {level}: {next(iter(failures.values())).message}")
-        return sheets
+        return books
 
     def study(self) -> Study:
         trials = [trial for name in self.tasks for trial in self._viewings[name].trials]
@@ -173,13 +192,15 @@ class Contest:
             left_out_as_fitted=self._left_out_as_fitted,
         )
 
-    def _offers(self) -> Predictions:
-        return {name: {label: each[name] for label, each in self._predictions.items()} for name in self._chosen}
+    def _offers(self, viewings: Iterable[Viewing]) -> Predictions:
+        chosen = set(self._chosen)
+        trials = {each.stimulus.label: each.trials for each in viewings if each.stimulus.label in chosen}
+        return {name: {label: each[name](trials[name]) for label, each in self._offered.items()} for name in trials}
 
     def _truths(self, viewings: Iterable[Viewing], windows: Sequence[Window] | None = None) -> list[GroundTruth]:
         truths = []
-        for viewing in sorted(viewings, key=lambda each: each.stimulus.name):
-            limit_s = min(self._duration_s or math.inf, self._lengths_s.get(viewing.stimulus.name, math.inf))
+        for viewing in sorted(viewings, key=lambda each: each.stimulus.label):
+            limit_s = min(self._duration_s or math.inf, self._lengths_s.get(viewing.stimulus.label, math.inf))
             truths.append(GroundTruth.of(viewing, self._protocol, self._dataset.starts_at_center, limit_s, windows))
         return truths
 
@@ -190,12 +211,12 @@ class Contest:
 
     def _measure_videos(self, executor: Executor) -> None:
         unknown = set(self._chosen) - self._lengths_s.keys()
-        if videos := [each for each in self._stimuli if each.is_video and each.name in unknown]:
+        if videos := [each for name, each in self._stimuli.items() if each.is_video and name in unknown]:
             for video, length_s in zip(videos, executor.map(_length_s, videos, "videos"), strict=True):
                 if isinstance(length_s, Failure):
-                    self._fail([(video.name, length_s)])
+                    self._fail([(video.label, length_s)])
                 else:
-                    self._lengths_s[video.name] = length_s
+                    self._lengths_s[video.label] = length_s
 
     def _leave_out(self, names: Sequence[str], reason: str) -> None:
         self.notes.append(f"{counted_stimuli(len(names))} left out for all models, {reason}: {examples(names)}.")
@@ -216,6 +237,10 @@ class Contest:
     def _require_stimuli(self) -> None:
         if not self._chosen:
             raise UsageError(" ".join(["No stimulus is left that all models have.", *self.notes]))
+
+
+def _same(prediction: Prediction, _: Sequence[Trial]) -> Prediction:
+    return prediction
 
 
 def _length_s(video: Stimulus) -> float | Failure:

@@ -78,7 +78,7 @@ class CrossFit:
             fitted = search.fitted(max(attempts, key=lambda attempt: attempt.objective))
             values = {each.path: value_at(fitted, each.path) for each in ranges}
             file = f"{FITTED}/{_file_name(model.label)}-fold{number}.yaml"
-            fits.append(Fold(fitted, sorted(each.stimulus.name for each in held_out), values, file))
+            fits.append(Fold(fitted, sorted(each.stimulus.label for each in held_out), values, file))
         return replace(model, folds=tuple(fits))
 
     def _free(self, pipeline: Pipeline) -> Pipeline:

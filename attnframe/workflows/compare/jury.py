@@ -9,9 +9,9 @@ from attnframe.evaluation import references
 from attnframe.evaluation.linking import FEWEST_REPLAYED, Link, fit_links
 from attnframe.evaluation.prediction import Prediction, Simulated
 from attnframe.evaluation.references import HABITS
+from attnframe.evaluation.scorebook import Scorebook
 from attnframe.evaluation.scoring import Scorer, Task
 from attnframe.evaluation.selection import Selection
-from attnframe.evaluation.sheet import Sheet
 from attnframe.evaluation.truth import GroundTruth
 from attnframe.registry import Registry
 from attnframe.runs.job import Failure
@@ -33,15 +33,15 @@ class Jury:
 
     def score(
         self, truths: Sequence[GroundTruth], predictions: Predictions, group: str | None = None
-    ) -> tuple[Sheet, dict[str, Task], dict[str, Failure]]:
+    ) -> tuple[Scorebook, dict[str, Task], dict[str, Failure]]:
         """Stimuli without predictions still lend their human gaze, so the floors do not depend on the models."""
-        scored = {index: truth for index, truth in enumerate(truths) if truth.stimulus.name in predictions}
-        sources = {name: _pipelines(predictions[name]) for name in (each.stimulus.name for each in scored.values())}
+        scored = {index: truth for index, truth in enumerate(truths) if truth.stimulus.label in predictions}
+        sources = {name: _pipelines(predictions[name]) for name in (each.stimulus.label for each in scored.values())}
         pipelines = list(dict.fromkeys(each for by_row in sources.values() for each in by_row.values()))
         links = self._links([None, *pipelines], list(scored.values()))
         tasks = {}
         for index, truth in scored.items():
-            name = truth.stimulus.name
+            name = truth.stimulus.label
             rows: dict[str, Pipeline | None] = {**sources[name], HABITS: None}
             tasks[name] = Task(
                 truth,
@@ -55,7 +55,11 @@ class Jury:
         found = self.executor.map(scorer, tasks.values(), f"scoring {group}" if group else "scoring", _crashed)
         outcomes = dict(zip(tasks, found, strict=True))
         failures = {name: each for name, each in outcomes.items() if isinstance(each, Failure)}
-        return Sheet({name: each for name, each in outcomes.items() if not isinstance(each, Failure)}), tasks, failures
+        return (
+            Scorebook({name: each for name, each in outcomes.items() if not isinstance(each, Failure)}),
+            tasks,
+            failures,
+        )
 
     def _links(
         self, sources: Sequence[Pipeline | None], truths: Sequence[GroundTruth]
@@ -70,4 +74,4 @@ def _pipelines(predictions: Mapping[str, Prediction]) -> dict[str, Pipeline]:
 
 
 def _crashed(task: Task) -> Failure:
-    return Failure(f"Scoring {task.truth.stimulus.name} made its worker crash or run out of memory.")
+    return Failure(f"Scoring {task.truth.stimulus.label} made its worker crash or run out of memory.")

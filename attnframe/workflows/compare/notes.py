@@ -14,7 +14,17 @@ from attnframe.evaluation.scoring import Task
 from attnframe.evaluation.selection import Selection
 from attnframe.metrics.pairs import ONSET
 from attnframe.runs.pipeline import Pipeline
+from attnframe.stimuli.conditions import TARGET
 from attnframe.support.phrases import examples
+
+
+def on_targets(tasks: Mapping[str, Task]) -> Iterator[str]:
+    truths = {name: task.truth for name, task in tasks.items()}
+    if unplaced := [name for name, each in truths.items() if TARGET in each.stimulus.conditions and not each.task]:
+        yield (
+            "These stimuli have a target but no area of interest that is called `target` or named after it, so their "
+            f"scanpaths are not cut and are in no found curve: {examples(unplaced)}."
+        )
 
 
 def on_times(tasks: Mapping[str, Task], viewings: Mapping[str, Viewing]) -> Iterator[str]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
-from attnframe.datasets import Dataset, Mask, Viewing
+from attnframe.datasets import Dataset, Viewing
 from attnframe.datasets.loading import readers
 from attnframe.evaluation.models import Model
 from attnframe.registry import Registry
@@ -51,9 +50,6 @@ def _gaze_digest(viewing: Viewing, data: Dataset) -> str:
         for each in viewing.trials
     ]
     targets = sorted(filter(None, {target_picture(each.conditions) for each in viewing.trials}))
-    areas = [
-        (area.name, [file_digest(each.path) if isinstance(each, Mask) else astuple(each) for each in area.shapes])
-        for area in viewing.areas
-    ]
+    areas = [area.digest for area in viewing.areas]
     seen = viewing.stimulus.pixels_per_degree, viewing.stimulus.duration_s, data.starts_at_center
     return digest_of(trials, [file_digest(Path(data.folder or "", each)) for each in targets], areas, seen)

@@ -112,7 +112,9 @@ def _group(trial: Trial, factors: Sequence[str]) -> str:
     values = {"observer": trial.observer, "trial": trial.trial, **trial.conditions}
     if picture := target_picture(trial.conditions):
         values[TARGET] = str(picture) if not picture.is_absolute() else picture.name
-    return " ".join(f"{factor}={values.get(factor, '')}" for factor in factors)
+    label = " ".join(f"{factor}={values.get(factor, '')}" for factor in factors)
+    # A file's name cannot hold these signs, which may be all that tells two levels apart.
+    return label.translate({ord("<"): "under ", ord(">"): "over "})
 
 
 def _check_factors(factors: Sequence[str], trials: Sequence[Trial]) -> None:

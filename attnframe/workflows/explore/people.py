@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from attnframe.datasets import Viewing
-from attnframe.evaluation.pairwise import PairScorer
+from attnframe.evaluation.marking import Entry, Marker
 from attnframe.evaluation.prediction import simulated
 from attnframe.evaluation.protocols import PROTOCOLS
-from attnframe.evaluation.roster import Roster
+from attnframe.evaluation.selection import Selection
 from attnframe.evaluation.truth import GroundTruth
-from attnframe.evaluation.windows import Window
 from attnframe.metrics.builtin import ScanMatch, ScanMatchDistance
 from attnframe.pictures.scanpaths import COLOURS
 from attnframe.workflows.explore.memory import Reel
@@ -37,7 +36,6 @@ class People:
         """As `compare` gives them for this stimulus under the standard protocol."""
         result = showing.result
         truth = GroundTruth.of(self.viewing, PROTOCOLS["standard"], self.starts_at_center, result.duration_s)
-        row = simulated(result, showing.pipeline).observers(truth)
-        scorer = PairScorer(truth, Window(0, truth.duration_s), truth.humans)
-        tallies = scorer.score(row, Roster(truth.humans, row), [ScanMatchDistance(), ScanMatch()])
+        entry = Entry(Marker(truth, None, Selection({}, [])), simulated(result, showing.pipeline))
+        tallies = entry.pair_scores([ScanMatchDistance(), ScanMatch()])
         return {name: tally.value if math.isfinite(tally.value) else None for name, tally in tallies.items()}

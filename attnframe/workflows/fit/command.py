@@ -121,7 +121,7 @@ def _check(judge: Judge, start: Pipeline, fitted: Pipeline) -> Scores:
 
 
 def _names(viewings: Iterable[Viewing]) -> list[str]:
-    return sorted(viewing.stimulus.name for viewing in viewings)
+    return sorted(viewing.stimulus.label for viewing in viewings)
 
 
 def _advice(ranges: Iterable[Range], best: Attempt) -> list[str]:

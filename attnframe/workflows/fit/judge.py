@@ -13,10 +13,12 @@ from attnframe import evaluation, metrics
 from attnframe.datasets.dataset import Viewing
 from attnframe.engine.reuse import BOOKKEEPING, SpecKey
 from attnframe.evaluation import GroundTruth, Protocol, select_metrics
+from attnframe.evaluation.casting import Casting
 from attnframe.evaluation.linking import Link, fit_links
 from attnframe.evaluation.references import Elsewhere, borrow, pool
 from attnframe.metrics.kinds import DensityMetric, MapMetric, Metric
 from attnframe.runs.pipeline import Pipeline
+from attnframe.stimuli import Stimulus
 from attnframe.support.code_identity import code_digest
 from attnframe.support.errors import UsageError
 from attnframe.support.executor import Executor
@@ -42,9 +44,13 @@ class Rules:
 
     def measure(self, pipeline: Pipeline, work: tuple[Case, Link | None]) -> list[float]:
         (viewing, _), link = work
-        result = pipeline.run(viewing.stimulus, seed=self.seed, device=self.device)
-        score = functools.partial(evaluation.score_result, viewing, result, pipeline, link=link)
+        cast = self.cast(viewing, pipeline)
+        results = {each: pipeline.run(each, seed=self.seed, device=self.device) for each in dict.fromkeys(cast)}
+        score = functools.partial(evaluation.score_result, viewing, [results[it] for it in cast], pipeline, link=link)
         return self._row(score, pipeline, work[0])
+
+    def cast(self, viewing: Viewing, pipeline: Pipeline) -> list[Stimulus]:
+        return Casting(viewing, pipeline).cast(viewing.trials, self.observers)
 
     def measure_humans(self, pipeline: Pipeline, case: Case) -> list[float]:
         return self._row(functools.partial(evaluation.score_scanpaths, case[0], None), pipeline, case)
@@ -90,7 +96,7 @@ class Judge:
 
         def compute() -> dict[str, Table]:
             links = fit_links(pipeline, self._truths[part], self._executor, self._rules.device) if self._linked else {}
-            work = [(case, links.get(case[0].stimulus.name)) for case in self._cases[part]]
+            work = [(case, links.get(case[0].stimulus.label)) for case in self._cases[part]]
             return {"table": np.array(list(self._executor.map(measure, work, description)))}
 
         return Store.cache("fits").remember(simulations and digest_of(self._key, simulations), compute)["table"]
@@ -98,8 +104,9 @@ class Judge:
     def _simulations_key(self, pipeline: Pipeline, viewings: Sequence[Viewing]) -> str | None:
         spec_key, rules = SpecKey.of(pipeline.spec), self._rules
         keys = [
-            spec_key.on(pipeline.spec, each.stimulus, pipeline.view(each.stimulus, rules.device), rules.seed)
+            spec_key.on(pipeline.spec, stimulus, pipeline.view(stimulus, rules.device), rules.seed)
             for each in viewings
+            for stimulus in dict.fromkeys(rules.cast(each, pipeline))
         ]
         return digest_of(keys) if all(keys) else None
 
@@ -122,8 +129,8 @@ def _elsewhere(truths: Sequence[GroundTruth], rules: Rules) -> Sequence[Elsewher
 
 
 def _viewing_key(viewing: Viewing) -> str:
-    trials = [(trial.observer, trial.trial, trial.scanpath.tolist()) for trial in viewing.trials]
-    return digest_of(viewing.stimulus.name, viewing.stimulus.digest, trials)
+    trials = [(it.observer, it.trial, it.scanpath.tolist(), sorted(it.conditions.items())) for it in viewing.trials]
+    return digest_of(viewing.stimulus.label, viewing.stimulus.digest, trials, [each.digest for each in viewing.areas])
 
 
 def _scoring_code(metric: Metric) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from attnframe.datasets.dataset import Dataset, Viewing
 from attnframe.datasets.splits import TRAIN, VALIDATION
+from attnframe.datasets.tasks import by_target
 from attnframe.evaluation.seen import Seen
 from attnframe.support.errors import InputError, UsageError
 from attnframe.support.files import digest_of
@@ -28,7 +29,7 @@ class Samples:
     @classmethod
     def draw(cls, dataset: Dataset, seen: Seen, most: int) -> Samples:
         samples = cls(notes=list(dataset.notes), failures=dict(dataset.failures))
-        viewings = shuffled(each for each in dataset.viewings if each.trials)
+        viewings = shuffled(each for each in by_target(dataset) if each.trials)
         train, validation = ([each for each in viewings if each.split == split] for split in (TRAIN, VALIDATION))
 
         samples.training = samples._readable(train, most)
@@ -61,7 +62,7 @@ class Samples:
             if len(found) >= most:
                 break
             if problem := decoding_problem(viewing):
-                self.failures[viewing.stimulus.name] = problem
+                self.failures[viewing.stimulus.label] = problem
             else:
                 found.append(viewing)
         return found
@@ -69,7 +70,7 @@ class Samples:
 
 def shuffled(viewings: Iterable[Viewing]) -> list[Viewing]:
     """By name, so that the first few are a fair sample and always the same one."""
-    return sorted(viewings, key=lambda each: digest_of(each.stimulus.name))
+    return sorted(viewings, key=lambda each: digest_of(each.stimulus.label))
 
 
 def decoding_problem(viewing: Viewing) -> str | None:

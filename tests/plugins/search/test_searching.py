@@ -43,8 +43,23 @@ def test_the_gaze_goes_to_whichever_target_it_is_given(preset, portrait):
     flag = (30, 120, 110, 200)
     pipeline = attnframe.load(preset)
     for_medal, for_flag = (pipeline.run(portrait, target=cut(portrait, box), observers=20) for box in (MEDAL, flag))
-    assert share_that_finds(for_medal, MEDAL, 6) > share_that_finds(for_flag, MEDAL, 6) + 0.25
-    assert share_that_finds(for_flag, flag, 6) > share_that_finds(for_medal, flag, 6) + 0.25
+    assert share_that_finds(for_medal, MEDAL, 12) > share_that_finds(for_flag, MEDAL, 12) + 0.25
+    assert share_that_finds(for_flag, flag, 12) > share_that_finds(for_medal, flag, 12) + 0.25
+
+
+def test_a_cut_out_is_found_by_its_opaque_part():
+    scene = NOISE.copy()
+    scene[100:] = 0
+    target, opacity = np.full((40, 40, 3), 255, np.uint8), np.zeros((40, 40), np.float32)
+    target[10:30], opacity[10:30] = scene[50:70, 40:80], 1
+    assert locating.match_of_crop(scene, target, (32, 24)) is None
+    assert locating.match_of_crop(scene, target, (32, 24), opacity)[5:7, 5:7].max() > 0.8
+
+
+def test_a_trial_without_a_target_fails_alone(portrait):
+    Path("trials.csv").write_text(f"trial,target,block\na,{cut(portrait, MEDAL)},1\nb,,2\n")
+    done = attnframe.run("search", portrait, conditions="trials.csv", observers=1, workers=1)
+    assert ([each[-1] for each in done.results], [each[-1] for each in done.failures]) == (["a"], ["b"])
 
 
 def test_a_picture_from_elsewhere_is_found_by_what_it_shows(portrait):

@@ -21,7 +21,7 @@ _KEY_COLUMNS: dict[Part, dict[str, type]] = {
 }
 
 
-class Sheet:
+class Scorebook:
     """What was scored on one group of trials, by stimulus and then by row."""
 
     def __init__(self, scored: dict[str, dict[str, Row]]) -> None:
