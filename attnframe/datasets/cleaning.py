@@ -13,6 +13,7 @@ import numpy as np
 from attnframe.core.scanpath import Scanpath
 from attnframe.core.view import Size
 from attnframe.datasets.dataset import Trial
+from attnframe.stimuli.conditions import start_of
 from attnframe.support.errors import InputError
 
 UNTIMED_VIEWING_S = 3.0
@@ -24,7 +25,7 @@ OFF_IMAGE = "Fixations left out for lying off the image"
 NO_POSITION = "Fixations left out for having no position"
 OUT_OF_TIME = "Fixations left out for falling outside the time that the stimulus was shown"
 SPREAD = "Trials without onsets, whose fixations were spread evenly over the viewing time"
-CENTRED = "Forced first fixations that lay off the image, and were put at its centre"
+CENTRED = "Forced first fixations that lay off the image, and were put at the trial's start or else the centre"
 EMPTY = "Trials left out for having no fixation"
 
 
@@ -46,7 +47,7 @@ class Cleaner:
             counts = self.left_out[trial.observer]
             scanpath = np.array(trial.scanpath, dtype=np.float64).reshape(-1, 4)
             is_filled = trial.onsets_filled or bool(np.isnan(scanpath[:, 2]).any())
-            scanpath = self._clean(scanpath, size, min(duration_s, stated_duration_s(trial) or math.inf), counts)
+            scanpath = self._clean(scanpath, size, min(duration_s, stated_duration_s(trial) or math.inf), trial, counts)
             if len(scanpath):
                 kept.append(replace(trial, scanpath=scanpath, onsets_filled=is_filled))
             else:
@@ -74,7 +75,7 @@ class Cleaner:
             notes.append(corner)
         return notes
 
-    def _clean(self, scanpath: Scanpath, size: Size, duration_s: float, counts: Counter[str]) -> Scanpath:
+    def _clean(self, scanpath: Scanpath, size: Size, duration_s: float, trial: Trial, counts: Counter[str]) -> Scanpath:
         if not len(scanpath):
             return scanpath
         points, onsets_s, durations_s = scanpath[:, :2], scanpath[:, 2], scanpath[:, 3]
@@ -84,7 +85,8 @@ class Cleaner:
         on_image = np.logical_and(*((points >= 0) & (points < size)).T)
         if self.starts_at_center and not on_image[0]:
             # Protocols drop the first fixation as forced. Without this one they would drop a real one.
-            points[0], on_image[0] = (np.array(size) - 1) / 2, True
+            last = np.array(size) - 1
+            points[0], on_image[0] = np.clip(start_of(trial.conditions) or last / 2, 0, last), True
             counts[CENTRED] += 1
         in_time = (onsets_s < duration_s) & ((onsets_s >= 0) | ~(onsets_s + durations_s <= 0))
         durations_s += np.minimum(onsets_s, 0)

@@ -8,7 +8,7 @@ from PIL import Image
 from polars.testing import assert_frame_equal
 
 import attnframe
-from tests.datasets.studies import HEADER, make_study
+from tests.datasets.studies import HEADER, make_study, only_scanpath
 
 IMAGES = ("a.png", "b.png")
 START, LEFT, RIGHT, ASIDE = (320, 240), (100, 240), (540, 240), (320, 60)
@@ -122,6 +122,14 @@ def test_conditions_that_a_pipeline_may_read_but_does_not_change_no_score():
         for levels in ("aaaa", "abcd")
     )
     assert_frame_equal(same, varied)
+
+
+def test_a_forced_fixation_off_the_picture_stands_at_the_trials_start():
+    folder = make_study(
+        Path("study"), [("a.png", 1, 0, -5, 9, 0, 0.2), ("a.png", 1, 1, 500, 400, 0.3, 0.2)], starts_at_center=True
+    )
+    (folder / "trials.csv").write_text("stimulus,start_x,start_y\na.png,4,10\n")
+    assert only_scanpath(attnframe.load_dataset(folder))[0, :2].tolist() == [4, 10]
 
 
 def test_a_fit_sees_each_trials_conditions():
