@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,12 +31,14 @@ def run_examples(page, cli):
                 assert (program, result.exit_code) == ("attnframe", 0), result.output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["tutorial-compose", "tutorial-mass-source", "python", "plugins", "drawing"])
 def test_examples(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(ROOT / "docs" / f"{page}.md", cli)
 
 
+@pytest.mark.slow
 def test_the_comparison_tutorial_on_three_images(cli, data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source, copy = data / "osie", Path("data/osie")
@@ -47,9 +50,10 @@ def test_the_comparison_tutorial_on_three_images(cli, data, tmp_path, monkeypatc
     assert "staged-static" in Path("osie/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_tutorial_on_gaze_and_task_on_two_images(cli, data):
     shutil.copytree(data / "search", "my_study")
-    names = sorted(path.name for path in Path("my_study/stimuli").iterdir())[:2]
+    names = yaml.safe_load(Path("my_study/dataset.yaml").read_text())["splits"]["validation"][:2]
     Path("my_study/dataset.yaml").write_text(f"starts_at_center: true\nsplits: {{validation: {names}}}")
     for page in ("tutorial-gaze-and-task", "search"):
         run_examples(ROOT / "docs" / f"{page}.md", cli)

@@ -35,6 +35,7 @@ def edit(folder, pattern, change):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", WITH_FIXATIONS)
 def test_every_format_gives_the_same_fixations(tmp_path, write):
     dataset = load_dataset(study(tmp_path, write))

@@ -147,6 +147,7 @@ def test_a_name_finds_its_file(read, written, file):
     assert list(read(f"{SHORT}\n{written},1,5,5\n", stimuli=[Stimulus(file), Stimulus("other.png")])) == [file]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_a_few_letters_of_any_script_are_not_taken_for_another_encoding(read, seed):
     rng = np.random.default_rng(seed)

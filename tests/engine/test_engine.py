@@ -89,6 +89,7 @@ def test_the_centre_weight_mixes_two_densities(portrait):
     assert mixed.sum() == pytest.approx(1, rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", [name for name in presets() if name != "staged-paper"])
 def test_every_preset_on_a_blank_image_stays_on_it_and_out_of_the_corners(preset, portrait):
     points = np.concatenate(attnframe.load(preset).run(BLANK, target=portrait).scanpaths)

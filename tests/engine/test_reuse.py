@@ -37,6 +37,7 @@ def write_mask(column):
     Image.fromarray(mask).save(MASK)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reader", READERS)
 def test_editing_a_mask_never_returns_old_results(photos, reader):
     write_feature(**READERS[reader])
@@ -50,6 +51,7 @@ def test_editing_a_mask_never_returns_old_results(photos, reader):
     assert attnframe.run(pipeline, photos / "0.png", "out").reused == ("undeclared" not in reader)
 
 
+@pytest.mark.slow
 def test_editing_a_plugin_or_a_module_beside_it_never_returns_old_results(photos):
     tables = set()
     for channel, power in ((0, 1), (0, 4), (2, 4)):
@@ -85,6 +87,7 @@ def looks_right(done):
     return [np.median(result.scanpaths[0][:, 0]) > 64 for result in done.results.values()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "text", "header"),
     [
@@ -109,6 +112,7 @@ def test_a_pipeline_that_was_loaded_before_an_edit_is_not_taken_for_the_edited_o
     assert [looks_right(attnframe.run(each, photos / "0.png", "out")) for each in pipelines] == [[False], [True]]
 
 
+@pytest.mark.slow
 def test_a_compiled_module_that_is_imported_late_counts(photos, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     command = ["run", *write_feature("from late import COLUMN\n" + spot_at("COLUMN")), photos / "0.png"]
@@ -138,6 +142,7 @@ def test_a_file_that_is_read_as_the_stage_is_made_counts(photos):
         assert looks_right(done) == [column == 16]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_results_follow_a_module_as_it_is_edited_and_reloaded(photos, monkeypatch, workers):
     name = f"reloaded_{workers}"
@@ -204,6 +209,7 @@ def test_a_loader_loads_again_when_its_file_is_replaced_under_the_same_date():
         assert load(path) is load(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", ["numpy", "lens"])
 def test_an_upgraded_library_renews_results(photos, library):
     """`lens` is one that the plugin alone imports."""

@@ -49,6 +49,7 @@ def recording():
     return Recorder(), calls
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["wave", "cle-itti"])
 @pytest.mark.parametrize(("dx", "dy"), [(1, 0), (-1, 0), (0, 1), (0, -1)])
 def test_a_mass_to_one_side_of_the_gaze_leads_it_to_that_edge(preset, dx, dy):
@@ -63,6 +64,7 @@ def test_a_mass_to_one_side_of_the_gaze_leads_it_to_that_edge(preset, dx, dy):
     assert np.median(np.concatenate(along)) > 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("solver", "gaze"),
     itertools.product(*([each.name for each in REGISTRY.stages(kind)] for kind in ("potential", "gaze"))),

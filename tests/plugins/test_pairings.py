@@ -42,6 +42,7 @@ def test_no_built_in_stage_is_left_out():
     assert set(required) <= set(PAIRINGS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", PAIRINGS, ids="-".join)
 def test_it_runs_or_is_refused_with_a_reason(names):
     _, _, gaze, extractor = names

@@ -14,6 +14,7 @@ from attnframe.testing import check_stage, companions, stage_problems
 from tests.loose_plugins import write_feature
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
@@ -33,6 +34,7 @@ def test_a_faulty_feature_is_named_with_the_stimulus(cli, photos, body, cause):
     assert cli("plugin", "check", "mine.py").exit_code == 1
 
 
+@pytest.mark.slow
 def test_the_author_can_get_the_traceback_from_a_worker(cli, photos, monkeypatch):
     monkeypatch.setenv("ATTNFRAME_DEBUG", "1")
     assert "return 1 / 0" in cli("run", *write_feature("return 1 / 0"), photos, "--workers", 2).stderr
@@ -70,6 +72,7 @@ def test_two_stages_of_one_name_are_both_named(cli):
     assert "attnframe_wave" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_stage_from_a_notebook_runs_in_workers_and_shows_as_a_picture(photos):
     class Blue(FeatureProducer):
         name = "blue"
@@ -105,6 +108,7 @@ def test_a_source_on_any_scale_gives_the_same_scanpaths_and_its_share(portrait, 
         assert first.contributions == pytest.approx({"saliency": 0.5, "red": 0.5})
 
 
+@pytest.mark.slow
 def test_a_new_plugin_passes_its_own_tests_and_installs(cli, photos, monkeypatch):
     assert cli("plugin", "new", "my-source").exit_code == 0
     assert cli("plugin", "new", "my-source").exit_code == 2
@@ -118,6 +122,7 @@ def test_a_new_plugin_passes_its_own_tests_and_installs(cli, photos, monkeypatch
         subprocess.run([sys.executable, "-m", "attnframe", *arguments], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["wave", "wave-ex1", "wave-imp", "poisson", "gravity", "itti", "cle-itti", "random"])
 def test_built_in_stages_pass_the_checks_for_plugins(preset):
     for stage in attnframe.load(preset).spec.stages:

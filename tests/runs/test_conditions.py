@@ -23,6 +23,7 @@ def table(text):
     return ["--conditions", "trials.csv"]
 
 
+@pytest.mark.slow
 def test_each_row_is_a_trial_with_its_own_start_and_length(cli, photos):
     rows = "stimulus,trial,start_x,start_y,duration_s\n0.png,a,10,20,1\n0.png,b,100,130,4\n"
     assert cli("run", "cle-itti", photos, "--out", "out", *table(rows)).exit_code == 0
@@ -45,6 +46,7 @@ def test_a_changed_condition_is_never_answered_with_the_old_result(cli, photos, 
     assert logged() == ["left", "right"]
 
 
+@pytest.mark.slow
 def test_trials_are_never_given_each_others_numbers(photos):
     table("trial,Duration (ms)\n2,500\n1,600\n,700\n")
     done = attnframe.run("random", photos / "0.png", conditions="trials.csv")

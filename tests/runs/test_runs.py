@@ -29,6 +29,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_every_output(cli, photos):
     result = cli("run", "wave", photos / "0.png", "--out", "out", "--save", "gaze,saliency,maps,animation", *QUICK)
     assert result.exit_code == 0
@@ -68,6 +69,7 @@ def test_the_same_command_simulates_only_what_has_changed(cli, photos):
     assert table("out/earlier/1") == first != table("out")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [["--seed", 1], ["--set", "potential.drag=10"], ["--pixels-per-degree", 9], []])
 def test_a_different_run_leaves_the_folder_alone_unless_asked(cli, photos, change):
     cli("run", "wave", photos, "--out", "out", "--save", "gaze", *QUICK)
@@ -132,6 +134,7 @@ def start_slow_run(photos, workers):
     return command, process
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize(("how", "workers"), [("ctrl-c", 1), ("ctrl-c", 2), ("kill", 2)])
 def test_an_interrupted_run_carries_on(cli, photos, how, workers):
@@ -148,6 +151,7 @@ def test_an_interrupted_run_carries_on(cli, photos, how, workers):
     assert table("out") == table("whole")
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("save", ["saliency", "animation"])
 def test_a_disk_that_fills_leaves_no_half_written_file(cli, photos, save):
@@ -163,6 +167,7 @@ def test_a_disk_that_fills_leaves_no_half_written_file(cli, photos, save):
     assert "already done" in cli(*arguments).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -186,6 +191,7 @@ def test_a_wrong_call_exits_with_2_and_writes_nothing(cli, photos, arguments):
     assert os.listdir() == ["photos"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "unwanted"), [(["--help"], {"numpy", "pydantic"}), (["demo"], {"torch", "polars", "matplotlib"})]
 )

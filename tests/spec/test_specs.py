@@ -85,6 +85,7 @@ def test_a_feature_that_nothing_weighs_is_not_computed(portrait):
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(12))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -122,6 +123,7 @@ def test_a_spec_as_editors_save_it(tmp_path, encoding):
     assert (spec.observers, spec.gaze.gain) == (10, 6e10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", presets())
 def test_what_show_prints_is_the_same_spec(cli, tmp_path, preset):
     assert attnframe.load(spec_file(tmp_path, cli("show", preset).stdout)).spec == attnframe.load(preset).spec

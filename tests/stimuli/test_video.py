@@ -42,6 +42,7 @@ CONTAINERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_a_whole_video_is_read_and_a_cut_one_is_refused(tmp_path, name):
     path = encode(tmp_path / name, *CONTAINERS[name])
@@ -63,6 +64,7 @@ def test_damage_in_the_middle_is_not_taken_for_the_end(tmp_path):
         times(path)
 
 
+@pytest.mark.slow
 def test_a_container_that_outlasts_its_pictures_is_whole(data):
     assert 16 < times(data / "videos/stimuli/012.mp4")[-1] < 17
 
@@ -89,6 +91,7 @@ def test_rotation_is_applied(tmp_path):
     np.testing.assert_array_equal(turned.picture(), np.rot90(Stimulus.of(upright).picture(), -1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["wave-video", "cle-itti"])
 def test_stepping_a_clip_by_hand_gives_the_fixations_of_a_run(tmp_path, preset):
     path = encode(tmp_path / "clip.mp4")
@@ -110,6 +113,7 @@ def test_a_video_runs_to_its_end_unless_it_is_cut_short(tmp_path):
     assert pipeline.run(path, duration_s=1.01).duration_s == 1.01
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_clip(tmp_path):
     path = encode(tmp_path / "a.mp4", source=["-f", "lavfi", "-i", "testsrc=size=160x120:rate=25:duration=16"])
     pipeline = attnframe.load("wave-video").with_overrides({"observers": 2, "retina.long_side": 96})
@@ -135,6 +139,7 @@ def test_interlaced_video_gives_its_frames(tmp_path, name, codec):
         assert np.abs(first.astype(int) - second).mean() < 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["index-last.mp4", "b-frames.avi", "a.mkv", "a.mts", "a.webm"])
 def test_the_frame_at_a_time_is_the_one_that_plays_then(tmp_path, name):
     video = Stimulus.of(encode(tmp_path / name, *CONTAINERS[name]))
@@ -144,6 +149,7 @@ def test_the_frame_at_a_time_is_the_one_that_plays_then(tmp_path, name):
     assert video.length_s() == pytest.approx(2, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv", "a.mts", "a.wmv", "a.ogv"])
 def test_a_video_whose_sound_outlasts_it_is_whole(tmp_path, name):
     path = encode(tmp_path / name, source=[*SOURCE, "-f", "lavfi", "-i", "sine=duration=4"])

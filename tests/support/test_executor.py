@@ -23,6 +23,7 @@ def cluster():
         yield local
 
 
+@pytest.mark.slow
 def test_one_worker_two_workers_and_a_cluster_that_loses_one_give_the_same_bytes(cli, photos, cluster):
     fuse = Path("fuse").absolute()
     body = f"""
@@ -40,6 +41,7 @@ def test_one_worker_two_workers_and_a_cluster_that_loses_one_give_the_same_bytes
     assert len({Path(name, "fixations.csv").read_bytes() for name in ("one", "two", "dask")}) == 1
 
 
+@pytest.mark.slow
 def test_a_plugin_reaches_workers_that_cannot_see_its_file(photos, cluster):
     write_feature("return frame.grey")
     pipeline = attnframe.load("mine.yaml", plugins=["mine.py"])
@@ -48,6 +50,7 @@ def test_a_plugin_reaches_workers_that_cannot_see_its_file(photos, cluster):
     assert (len(done.results), done.failures) == (4, {})
 
 
+@pytest.mark.slow
 def test_a_file_that_crashes_its_worker_is_named_and_the_rest_are_done(cli, photos):
     plugin = write_feature('if frame.view.name == "1.png":\n    os._exit(9)\nreturn frame.grey')
     result = cli("run", *plugin, photos, "--workers", 2)
@@ -71,6 +74,7 @@ def test_threads_within_one_stimulus_change_nothing(portrait):
         assert list(pipeline.run(portrait).rows()) == list(threaded.rows())
 
 
+@pytest.mark.slow
 def test_a_worker_that_loads_a_network_is_kept():
     def work(index):
         if index > 2 and not hasattr(os, "network"):

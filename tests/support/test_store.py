@@ -11,6 +11,7 @@ KEY = digest_of("a value")
 VALUE = {"first": np.arange(5.0), "second": np.array([["a", "b"]])}
 
 
+@pytest.mark.slow
 def test_a_value_with_any_byte_damaged_is_missing_or_whole():
     store = Store(Path("store"))
     store.save(KEY, VALUE)

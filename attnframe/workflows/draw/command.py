@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import filecmp
 import os
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -114,7 +115,7 @@ def _group(trial: Trial, factors: Sequence[str]) -> str:
         values[TARGET] = str(picture) if not picture.is_absolute() else picture.name
     label = " ".join(f"{factor}={values.get(factor, '')}" for factor in factors)
     # A file's name cannot hold these signs, which may be all that tells two levels apart.
-    return label.translate({ord("<"): "under ", ord(">"): "over "})
+    return re.sub(r"[<>](?=[= ]*\d)", lambda sign: "under " if sign[0] == "<" else "over ", label)
 
 
 def _check_factors(factors: Sequence[str], trials: Sequence[Trial]) -> None:

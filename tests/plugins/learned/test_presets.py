@@ -24,6 +24,7 @@ def osie(data):
     return attnframe.load_dataset("osie", data / "osie", "validation")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "scanmatch", "likeness"), [("wave-learned", 0.38, 0.6), ("sampler-learned", 0.355, 0.45)]
 )
@@ -35,10 +36,12 @@ def test_scanpaths_are_like_people_s(osie, name, scanmatch, likeness):
     assert 75 < model["saccade_amplitude_px"] < 125
 
 
+@pytest.mark.slow
 def test_the_sampler_predicts_the_next_fixation(osie):
     assert scores("sampler-learned", osie, ["log_likelihood"])["log_likelihood"] > 3.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRESETS)
 def test_only_training_splits_were_trained_on(data, name):
     viewings = [each for set_ in ("osie", "mit1003") for each in attnframe.load_dataset(set_, data / set_).viewings]
@@ -61,6 +64,7 @@ def test_the_wave_follows_motion_that_the_network_has_not_seen():
     assert mean_x(slice(20, 100)) < 130 < 190 < mean_x(slice(220, 300))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PRESETS)
 def test_on_video(data, name):
     result = attnframe.load(name).run(data / "videos/stimuli/012.mp4", observers=2, duration_s=1.2)

@@ -37,6 +37,7 @@ def test_the_backbone_is_that_of_transformers(photo):
     np.testing.assert_allclose(tokens, torch.cat(normed, dim=1).reshape(rows, columns, -1), atol=2e-3)
 
 
+@pytest.mark.slow
 def test_a_face_draws_the_map_away_from_the_centre(photo):
     canvas = np.full((900, 1600, 3), 128, np.uint8)
     canvas[250:850, 1050:1562] = photo
@@ -48,6 +49,7 @@ def test_a_face_draws_the_map_away_from_the_centre(photo):
     assert face.sum() > 0.3 * on_canvas.sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(1, 1), (3, 4000), (2000, 7)])
 def test_any_shape_gives_a_density(shape):
     density = LearnedPriority(phase="late").compute(frame_of(np.zeros((*shape, 3), np.uint8)))
@@ -55,6 +57,7 @@ def test_any_shape_gives_a_density(shape):
     assert density.sum() == pytest.approx(1, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_one_pass_serves_all_phases(photo, monkeypatch):
     passes, predict = [], ensemble.predict
     monkeypatch.setattr(ensemble, "predict", lambda *arguments: passes.append(1) or predict(*arguments))
@@ -63,6 +66,7 @@ def test_one_pass_serves_all_phases(photo, monkeypatch):
     assert not np.allclose(maps["early"], maps["late"])
 
 
+@pytest.mark.slow
 def test_cached_maps_serve_both_presets_without_torch(portrait):
     first = attnframe.load("sampler-learned").run(portrait, observers=1).scanpaths[0]
     script = (
@@ -87,6 +91,7 @@ def test_the_shipped_weights_are_small():
     assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*.safetensors")) < 2_000_000
 
 
+@pytest.mark.slow
 def test_weights_that_are_replaced_within_a_process_give_new_maps(portrait, tmp_path):
     trained = Path(__file__).parents[2] / "formats/format-1/weights/priority.safetensors"
     path = tmp_path / "priority.safetensors"

@@ -39,6 +39,7 @@ def gaze_after(scanpath, rng=None, view=VIEW, focus=0.4, reach=0.15):
     return gaze
 
 
+@pytest.mark.slow
 def test_it_samples_from_the_density_that_it_reports():
     field, rng, draws = Fixed(two_peaks()), np.random.default_rng(1), 1500
     density = np.exp(gaze_after(SCANPATH).log_density(field, 1.3))
@@ -108,6 +109,7 @@ def test_numpy_runs_the_network_that_torch_trains():
     np.testing.assert_allclose(Policy(weights.arrays).how_long(terrain, history), how_long, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_training_against_rivals_recovers_a_known_density():
     """Jumps from the centre are Gaussian, 90 px to the right with a σ of 50 px, whatever the map says."""
     rng, terrain = np.random.default_rng(0), Terrain(two_peaks(), Grid(SIZE))

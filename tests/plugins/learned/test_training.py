@@ -36,6 +36,7 @@ def train(cli, study, out, *more):
     return cli("train", "learned_priority", "--dataset", study, "--split", "all", "--out", out, *more)
 
 
+@pytest.mark.slow
 def test_a_study_retrains_both_pipelines(cli, study, tmp_path):
     result = train(cli, study, tmp_path / "out", "--from-scratch", "--epochs", 30)
     assert result.exit_code == 0, result.output
@@ -58,6 +59,7 @@ def test_adapted_weights_improve_and_remember_what_the_shipped_ones_saw(cli, stu
     assert attnframe.load(tmp_path / "out/sampler-trained.yaml").fitted_on == shipped | digests(study)
 
 
+@pytest.mark.slow
 def test_finished_readouts_are_reused_only_for_the_same_fixations(cli, study, tmp_path, monkeypatch):
     fits, fit = [], training.fit_readout
     monkeypatch.setattr(training, "fit_readout", lambda *arguments: fits.append(1) or fit(*arguments))

@@ -38,6 +38,7 @@ def test_a_crop_is_found_with_its_twins_and_a_stranger_is_not():
     assert locating.match_of_crop(NOISE[100:], target, (32, 24)) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["search", "wave-search"])
 def test_the_gaze_goes_to_whichever_target_it_is_given(preset, portrait):
     flag = (30, 120, 110, 200)
@@ -62,6 +63,7 @@ def test_a_trial_without_a_target_fails_alone(portrait):
     assert ([each[-1] for each in done.results], [each[-1] for each in done.failures]) == (["a"], ["b"])
 
 
+@pytest.mark.slow
 def test_a_picture_from_elsewhere_is_found_by_what_it_shows(portrait):
     Image.open(portrait).crop(FACE).resize((90, 110)).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save("face.jpg")
     pipeline = attnframe.load("wave-search", overrides={"features.target.lookalikes": 0})
@@ -72,12 +74,14 @@ def test_a_picture_from_elsewhere_is_found_by_what_it_shows(portrait):
     assert FACE[1] < y < FACE[3]
 
 
+@pytest.mark.slow
 def test_a_named_thing_is_found(data):
     # The box is model-labelled.
     result = attnframe.load("search").run(data / "mit1003/STIMULI/i40576393.jpeg", target="a person", observers=20)
     assert share_that_finds(result, np.multiply((0.127, 0.47, 0.22, 0.82), result.view.size * 2), 4) >= 0.7
 
 
+@pytest.mark.slow
 def test_an_edited_target_is_never_answered_with_the_old_result(portrait):
     tables = set()
     for box in (MEDAL, FACE):
@@ -102,11 +106,13 @@ def test_a_wrong_target_names_the_cause(cli, portrait, options, message):
     assert re.search(message, " ".join(result.stderr.split()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", [TargetMatch, Searcher])
 def test_the_stages_pass_the_checks(stage):
     check_stage(stage)
 
 
+@pytest.mark.slow
 def test_training_on_a_study_moves_the_searcher_toward_its_people(cli, data):
     source = attnframe.load_dataset(data / "search", split="validation")
     names = [viewing.stimulus.name for viewing in source.viewings[:2]]

@@ -30,6 +30,7 @@ def explore(stage, values, scanpaths=200):
     return np.linalg.norm(np.diff(paths, axis=1), axis=2), saliency[paths[:, 1:, 1], paths[:, 1:, 0]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "reference"), [*((name, "spec_default") for name in CASES), (LARGE["name"], "python")]
 )

@@ -45,6 +45,7 @@ def test_a_name_tag_is_text_and_the_stars_of_a_flag_are_not(portrait):
     assert not values[: len(values) // 2].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", [Objects(), SceneContext()])
 def test_objects_and_context_are_on_the_portrait(poster, feature):
     values = feature.compute(frame_of(poster))
@@ -54,12 +55,14 @@ def test_objects_and_context_are_on_the_portrait(poster, feature):
     assert at(values, (100, 100)) < 0.1 * values.max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", [Faces(), Text(), Objects()])
 def test_a_desert_has_no_face_text_or_object(data, feature):
     desert = np.asarray(Image.open(data / "siena12/STIMULI/desert.jpg"))
     assert not feature.compute(frame_of(desert)).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", [Faces(), Text(), Objects(), SceneContext()])
 def test_a_blank_image_gives_an_empty_map(feature):
     assert not feature.compute(frame_of(np.full((60, 80, 3), (200, 90, 30), np.uint8))).any()
@@ -69,6 +72,7 @@ def test_a_sliver_has_no_face(photo):
     assert not Faces().compute(frame_of(cv2.resize(photo, (800, 10)))).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feature", [Faces(), Objects(), SceneContext()])
 def test_maps_do_not_depend_on_the_number_of_threads(photo, feature):
     before, maps = torch.get_num_threads(), []
@@ -108,6 +112,7 @@ def untrained_mask_rcnn(tmp_path_factory):
     return network, path
 
 
+@pytest.mark.slow
 def test_mask_rcnn_loads_as_torchvision_loads_it(photo, untrained_mask_rcnn):
     reference, path = untrained_mask_rcnn
     batch = networks.as_batch(cv2.resize(photo, (64, 64)), "cpu")
@@ -116,6 +121,7 @@ def test_mask_rcnn_loads_as_torchvision_loads_it(photo, untrained_mask_rcnn):
     assert (ours - theirs).abs().max() < 1e-4 * theirs.abs().max()
 
 
+@pytest.mark.slow
 def test_the_papers_preset_runs_on_local_weights(portrait, places365, untrained_mask_rcnn):
     pipeline = attnframe.load("staged-paper").with_overrides(
         {
@@ -143,6 +149,7 @@ def test_confident_masks_become_a_map_that_lowers_large_objects():
     assert paint(objects.by_area(found, 0.5), (128, 128)) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("feature", "network"),
     [(SceneContext, "imagenet"), (SceneContext, "places365"), (Objects, "detr"), (Objects, "mask_rcnn")],

@@ -28,6 +28,7 @@ def osie(data):
     return attnframe.load_dataset("osie", root=data / "osie", split="validation").viewings[:12]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize(
     ("mode", "size"), [("L", (120, 140)), ("RGB", (800, 10)), ("RGBA", (10, 800)), ("RGB", (1, 1))]
@@ -39,6 +40,7 @@ def test_odd_images_run(portrait, tmp_path, preset, mode, size):
     assert ((points >= 0) & (points < size)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_on_a_blank_image_the_gaze_slides_nowhere(preset):
     result = attnframe.load(preset).run(np.full((300, 400, 3), 255, np.uint8), observers=30)
@@ -47,6 +49,7 @@ def test_on_a_blank_image_the_gaze_slides_nowhere(preset):
     assert np.isfinite(result.saliency()).all()
 
 
+@pytest.mark.slow
 def test_the_gaze_is_central_first_and_on_the_face_last(off_center):
     x, y, onset_s, _ = np.vstack(attnframe.load("staged").run(off_center, observers=50).scanpaths).T
     assert np.median(np.hypot(x - 320, y - 240)[(onset_s > 0) & (onset_s < 0.5)]) < 60
@@ -55,6 +58,7 @@ def test_the_gaze_is_central_first_and_on_the_face_last(off_center):
     assert np.median(np.hypot(x - FACE_XY[0], y - FACE_XY[1])[onset_s > 2.5]) < 40
 
 
+@pytest.mark.slow
 def test_the_networks_predict_gaze_better_than_the_centre_alone(osie):
     staged = attnframe.load("staged")
     center = staged.with_overrides({"mass": {"use": "weighted_sum", "weights": {"center": 1}}})
@@ -66,6 +70,7 @@ def test_the_networks_predict_gaze_better_than_the_centre_alone(osie):
     assert mean_nss(staged) > mean_nss(center) + 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["staged", "staged-wave", "itti", "center-gaussian", "random"])
 def test_it_moves_like_an_eye(osie, preset):
     pipeline = attnframe.load(preset)
@@ -88,6 +93,7 @@ def test_a_face_that_leaves_a_clip_is_found_again(off_center):
     assert seen == [True, True, False, True]
 
 
+@pytest.mark.slow
 def test_a_warm_run_needs_no_connection_and_a_cached_one_no_network(portrait, tmp_path, monkeypatch):
     attnframe.load("staged").run(portrait)
     monkeypatch.setenv("ATTNFRAME_CACHE", str(tmp_path))

@@ -79,6 +79,7 @@ def test_the_papers_preset_names_the_other_when_its_weights_are_missing(
         attnframe.load("staged-paper").with_overrides({"mass": mass}).run(portrait)
 
 
+@pytest.mark.slow
 def test_the_hub_is_asked_once_and_told_nothing(server, with_hub):
     fetch = "import huggingface_hub.constants, attnframe; print(attnframe.hub_file('lab/net', 'w.bin').stat().st_size)"
     assert with_hub(fetch).stdout.strip() == str(len(CONTENT))
@@ -88,6 +89,7 @@ def test_the_hub_is_asked_once_and_told_nothing(server, with_hub):
     assert not any("torch" in agent for agent in asked)
 
 
+@pytest.mark.slow
 def test_the_command_says_what_to_do_without_the_hub(server, with_hub, portrait, tmp_path):
     server.mode = "missing"
     arguments = ["run", "staged", str(portrait), "--out", str(tmp_path / "out")]

@@ -20,6 +20,7 @@ def start_batch(solver, view, observers):
     return solver.start_batch(dataclasses.replace(view, device="cpu:0"), observers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(100, 37, 30), (24, 24, 0)], ids=str)
 @pytest.mark.parametrize("settings", [{"steady": True}, {"inhibition": None}], ids=str)
 def test_same_fields_under_an_imposed_gaze(solver, shape, settings):

@@ -52,11 +52,13 @@ def mean_scores(pipeline, dataset, every, protocol, metric):
     return {name: np.nanmean([each[name] for each in scores]) for name in scores[0]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_moves_like_an_eye(preset, photos):
     assert_moves_like_an_eye(attnframe.load(preset), photos)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
@@ -69,12 +71,14 @@ def test_moves_like_an_eye_under_another_mass(settings, photos):
     assert_moves_like_an_eye(attnframe.load("wave", plugins=[Redness], overrides=settings), photos)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scale", "interpolation"), [(0.5, cv2.INTER_AREA), (4, cv2.INTER_LINEAR)])
 def test_moves_like_an_eye_on_copies_of_another_size(scale, interpolation, photos):
     copies = (cv2.resize(photo, None, fx=scale, fy=scale, interpolation=interpolation) for photo in photos)
     assert_moves_like_an_eye(attnframe.load("wave"), copies)
 
 
+@pytest.mark.slow
 def test_multimatch_is_the_papers(data):
     dataset = attnframe.load_dataset("mit1003", root=data / "mit1003")
     scores = mean_scores(attnframe.load("wave"), dataset, 5, "wave-paper", "multimatch")
@@ -82,6 +86,7 @@ def test_multimatch_is_the_papers(data):
     np.testing.assert_allclose(parts, [0.93, 0.59, 0.90, 0.80, 0.53], atol=0.03)
 
 
+@pytest.mark.slow
 def test_follows_faces_on_video(data):
     dataset = attnframe.load_dataset(data / "videos")
     pipeline = attnframe.load("wave-video").with_overrides({"observers": 3})
@@ -116,6 +121,7 @@ def test_runs_on_a_thin_retina(solver, jumping, retina, portrait):
     assert np.ptp(points, axis=0).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["wave", "wave-imp", "poisson", "gravity"])
 def test_the_engine_drives_a_batch_along_the_same_paths(preset, portrait):
     pipeline = attnframe.load(preset, overrides={"retina.padding_px": 20, "duration_s": 0.25, "observers": 3})
@@ -127,6 +133,7 @@ def test_the_engine_drives_a_batch_along_the_same_paths(preset, portrait):
     np.testing.assert_allclose(traces, pipeline.run(stimulus, trace=True).gaze, atol=1)
 
 
+@pytest.mark.slow
 def test_fresh_and_cached_kernels_give_the_same_bytes_without_torch(portrait, tmp_path):
     program = f"""
 import hashlib, sys, numpy, attnframe

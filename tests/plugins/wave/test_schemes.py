@@ -38,6 +38,7 @@ def test_order_in_time(scheme, order):
     assert np.log2(coarse / fine) == pytest.approx(order, abs=0.15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", [Ex1, Ex2, Imp])
 def test_second_order_in_space(scheme):
     errors = []

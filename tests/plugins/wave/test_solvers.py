@@ -22,6 +22,7 @@ def worst_error(solver, view, masses, rate_hz, duration_s, every=1):
     return max(force_error(field.map(), oracle.map()) for tick, _ in ticks if tick < 10 or tick % every == 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape", [(40, 27, 0), (32, 32, 1), (33, 18, 7), (17, 45, 16), (256, 8, 30), (8, 256, 3)], ids=str
 )
@@ -32,6 +33,7 @@ def test_follows_its_equation_through_changing_masses(solver, shape):
     assert worst_error(solver, view, masses, 142, 0.5) < SHORTCUT_ERROR
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inhibition", [None, Inhibition(sigma_retina_px=0.01), Inhibition(sigma_retina_px=1e6)])
 @each_solver
 def test_follows_its_equation_under_any_inhibition(solver, inhibition):
@@ -54,6 +56,7 @@ def hard_masses(view):
     return {"level": np.ones(view.shape, np.float32), "edge": edge, "corner": corner}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mass", ["level", "edge", "corner"])
 @pytest.mark.parametrize(
     ("solver", "rate_hz"),
@@ -77,6 +80,7 @@ def test_the_padding_left_out_does_not_matter(solver, rate_hz, mass):
     assert worst_error(solver, view, [Mass(hard_masses(view)[mass])], rate_hz, 2, every=8) < SHORTCUT_ERROR
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"drag": 20}, {"drag": 10}, {"drag": 0}, {"inertia": 0}, {"speed": 3000}])
 @pytest.mark.parametrize("rate_hz", [2, 25, 142, 1000])
 def test_imp_is_right_at_any_rate(rate_hz, settings):
@@ -87,6 +91,7 @@ def test_imp_is_right_at_any_rate(rate_hz, settings):
         assert worst_error(Imp(**settings), view, [mass], rate_hz, min(2, 300 / rate_hz), every=3) < SHORTCUT_ERROR
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(224, 224, 100), (50, 31, 45), (50, 31, 0), (256, 8, 19), (8, 90, 100)], ids=str)
 @pytest.mark.parametrize("solver", [Poisson(), Gravity()], ids=lambda solver: solver.name)
 def test_summed_patches_agree_with_the_whole_solution(solver, shape):
@@ -103,6 +108,7 @@ def test_summed_patches_agree_with_the_whole_solution(solver, shape):
             assert np.hypot(*error) < SHORTCUT_ERROR * np.hypot(*truth).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("radius", [2, 7, 20])
 @pytest.mark.parametrize("padding_px", [0, 20])
 @each_solver
@@ -133,6 +139,7 @@ def test_stale_memory_never_reaches_a_patch(solver):
         assert np.isfinite(field.patch(x, y, 2)[0]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", [Poisson(), Gravity()], ids=lambda solver: solver.name)
 def test_lumps_stand_for_far_mass_wherever_the_gaze_is(solver):
     view = make_view(203, 161, 100)

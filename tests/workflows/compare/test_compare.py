@@ -23,6 +23,7 @@ MANUAL = (Path(__file__).parents[3] / "docs/evaluation.md").read_text(encoding="
 ENDPOINT = re.search(r"# endpoint\.py\n.*?(?=```)", MANUAL, re.DOTALL)[0]
 
 
+@pytest.mark.slow
 def test_the_command_writes_every_metric_and_the_reference_rows(cli, study):
     result = cli("compare", "wave", "center-gaussian", "--dataset", study, "--out", "out", "--workers", 1)
     assert result.exit_code == 0, result.output
@@ -85,6 +86,7 @@ def test_a_stimulus_without_human_fixations_is_skipped_and_reported():
     assert "b.png" in str(comparison)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept_bytes", [20, -1000], ids=["on loading", "in a simulation"])
 def test_a_failed_stimulus_is_named_and_left_out_for_all(cli, kept_bytes):
     images = ("a.jpg", "b.jpg", "c.jpg")
@@ -98,6 +100,7 @@ def test_a_failed_stimulus_is_named_and_left_out_for_all(cli, kept_bytes):
     assert pl.read_csv("out/scores.csv").select("n_scored", "n_skipped").unique().rows() == [(2, 1)]
 
 
+@pytest.mark.slow
 def test_a_runs_table_scores_as_its_pipeline_does(study):
     attnframe.run("wave", study / "stimuli", "run", duration_s=2, pixels_per_degree=8, pictures=False, workers=1)
     scores = compare(["wave", "run/fixations.csv"], study, metrics=None).scores
@@ -143,6 +146,7 @@ def test_a_table_in_other_units_is_never_scored(study, change, message):
     assert not Path("out").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("in_table", "scored"), [(12, 10), (3, 3)])
 def test_all_models_get_the_same_number_of_observers(study, in_table, scored):
     table = write_table(Path("theirs.csv"), gaze_rows(observers=in_table))
@@ -175,6 +179,7 @@ def test_fitted_stimuli_are_left_out_by_content_for_all_models(study):
         compare({"all": {"extends": "random", "fitted_on": digests}}, study)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forced", [False, True])
 def test_log_likelihood_is_that_of_the_known_density(forced):
     study = spotted_study(Path("study"), starts_at_center=forced)
@@ -196,6 +201,7 @@ def test_a_density_that_does_not_sum_to_one_is_never_scored(study, monkeypatch):
         compare("random", study, metrics="log_likelihood")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["wave-video", "theirs.csv"])
 def test_gaze_that_outlasts_a_clip_is_cut_and_reported(model):
     rows = [
@@ -214,6 +220,7 @@ def test_gaze_that_outlasts_a_clip_is_cut_and_reported(model):
         assert comparison.mean("theirs", "scanmatch") == 1
 
 
+@pytest.mark.slow
 def test_a_sweep_is_the_grid_of_its_settings(cli, study):
     sweeps = ["--sweep", "potential.drag=10,100", "--sweep", "mass.weights.details=0.5,1", "--metrics", "scanmatch"]
     result = cli("compare", "wave", *sweeps, "--set", "observers=2", "--dataset", study, "--out", "out", "--workers", 1)
@@ -250,6 +257,7 @@ def test_a_faulty_metric_is_named(study, old, new, error, message):
         compare("random", study, plugins=["endpoint.py"], metrics="endpoint")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

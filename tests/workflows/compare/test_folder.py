@@ -41,6 +41,7 @@ def test_the_same_call_again_simulates_nothing_and_changes_nothing(study):
     assert contents(again.folder) == before
 
 
+@pytest.mark.slow
 def test_adding_changing_or_renaming_a_model_carries_on_and_keeps_the_earlier_results(study):
     compare("random", study, out="out", sweep={"saliency.blur_deg": [0]})
     first = contents("out")
@@ -58,6 +59,7 @@ def test_adding_changing_or_renaming_a_model_carries_on_and_keeps_the_earlier_re
     assert contents("out/earlier/1") == first
 
 
+@pytest.mark.slow
 def test_an_edited_plugin_or_image_is_simulated_again(study):
     def ramped():
         return compare(RAMPED, study, plugins=["ramp.py"], out="out")
@@ -72,6 +74,7 @@ def test_an_edited_plugin_or_image_is_simulated_again(study):
     assert ramped().reused == {"ramped": 2}
 
 
+@pytest.mark.slow
 def test_leaving_out_fitted_stimuli_loses_no_earlier_simulation(study):
     digest = attnframe.load_dataset(study).viewings[0].stimulus.digest
     compare("random", study, out="out")
@@ -79,6 +82,7 @@ def test_leaving_out_fitted_stimuli_loses_no_earlier_simulation(study):
     assert compare("random", study, out="out").reused == {"random": 3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "reused"),
     [({"protocol": "wave-paper"}, 3), ({"split": "train"}, 3), ({"dataset": "elsewhere/study"}, 3)],
@@ -113,6 +117,7 @@ def test_other_files_may_share_the_folder(study):
     assert (study / "dataset.yaml").exists()
 
 
+@pytest.mark.slow
 def test_an_interrupted_comparison_leaves_the_earlier_one_and_carries_on(study, monkeypatch):
     def interrupted(models):
         with monkeypatch.context() as patch:

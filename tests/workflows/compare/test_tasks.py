@@ -107,6 +107,7 @@ def test_observers_look_under_peoples_conditions_and_each_person_is_replayed_und
     assert done.groups.filter(model="cued", metric="nss")["mean"].min() > done.mean("cued", "nss") > 3
 
 
+@pytest.mark.slow
 def test_conditions_that_a_pipeline_may_read_but_does_not_change_no_score():
     class Undeclared(attnframe.FeatureProducer):
         name = "undeclared"
@@ -132,6 +133,7 @@ def test_a_forced_fixation_off_the_picture_stands_at_the_trials_start():
     assert only_scanpath(attnframe.load_dataset(folder))[0, :2].tolist() == [4, 10]
 
 
+@pytest.mark.slow
 def test_a_fit_sees_each_trials_conditions():
     folder = study([("left", [LEFT] * 3), ("right", [RIGHT] * 3)], "cue")
     Image.new("RGB", (640, 480), "white").save(folder / "stimuli/b.png")

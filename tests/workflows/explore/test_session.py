@@ -46,6 +46,7 @@ def test_the_saved_spec_and_the_command_give_the_pages_scanpaths(page, cli, phot
     assert scanpaths_from(cli, f"attnframe run saved.yaml {(photos / '2.png').as_posix()} --seed 7") == page.scanpaths
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_edits_the_settings_rebuild_the_spec(seed):
     rng, registry = np.random.default_rng(seed), attnframe.Registry()

@@ -42,6 +42,7 @@ def test_a_killed_fit_carries_on_to_the_same_file(toy, cli):
     assert toy.out.read_bytes() == whole
 
 
+@pytest.mark.slow
 def test_more_trials_continue_the_same_search(toy):
     short = toy.fit(trials=10)
     toy.simulations()
@@ -68,6 +69,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_different_fit_is_never_resumed(toy, change):
     toy.spec.with_name("shift.txt").write_text("0")

@@ -22,6 +22,7 @@ def test_a_fit_finds_where_the_humans_looked(toy, metric):
     assert gain < 0 if metric in ("scanmatch_distance", "string_edit", "kl") else gain > 0
 
 
+@pytest.mark.slow
 def test_the_reported_scores_are_those_of_the_written_spec(toy):
     fit = toy.fit(out=toy.out, seed=3)
     written = attnframe.load(toy.out, [toy.plugin])
@@ -65,6 +66,7 @@ def test_the_objective_by_hand():
     assert -3 < Objective("higher").value(Measures(0.3, 0, math.nan, math.nan), humans, 0.05) < -1
 
 
+@pytest.mark.slow
 def test_trials_that_cannot_run_are_skipped_with_the_reason(toy):
     vary = {"features.spot.x": (0, 1), "features.spot.blur_deg": (-1, 2)}
     fit = toy.fit(vary, toy.load(**{"features.spot.breaks_above": 0.75}), trials=25)
@@ -84,6 +86,7 @@ def test_a_range_that_is_unstable_throughout_says_so(toy):
         toy.fit("potential.speed=200:300", "wave", trials=3, stimuli=1, observers=2)
 
 
+@pytest.mark.slow
 def test_a_start_that_the_metric_cannot_score_is_left_behind(toy):
     start = toy.load(**{"gaze.median_duration_s": 2})
     fit = toy.fit("gaze.median_duration_s=0.1:3:log", start, metric="multimatch_position", trials=16)
@@ -110,6 +113,7 @@ def test_whole_numbers_list_items_and_unset_keys_can_be_varied(toy):
     assert fit.changes["features.spot.rate_hz"][0] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("vary", "message"),
     [
