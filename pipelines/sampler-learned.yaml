@@ -1,14 +1,14 @@
 # Draws each fixation from a density learned from human scanpaths.
 # Its backbone is downloaded from the Hugging Face hub on first use.
-retina: {long_side: 256}
+retina: {long_side: 256, min_short_side: 96}
 rate_hz: 1000 # a jumping gaze does no work between jumps; this only rounds their times
 duration_s: 3
 observers: 10
 features:
-  # One pass of the network gives all three. On video it sees two frames a second.
-  early: {use: learned_priority, phase: early, rate_hz: 2}
-  middle: {use: learned_priority, phase: middle, rate_hz: 2}
-  late: {use: learned_priority, phase: late, rate_hz: 2}
+  # One pass of the network gives all three. On video they are one map, which follows the motion.
+  early: {use: learned_priority, phase: early, rate_hz: 10}
+  middle: {use: learned_priority, phase: middle, rate_hz: 10}
+  late: {use: learned_priority, phase: late, rate_hz: 10}
 mass:
   use: schedule
   stages: # the times at which the maps, and the sampler on them, were trained to switch

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,6 +37,10 @@ class Frame:
         """Seconds since the stimulus's onset."""
         self.previous: Frame | None = previous and previous._with(previous=None)
         """The frame before this one: None on a still and at the start of a video. It has no `previous` of its own."""
+        self.index: int = previous.index + 1 if previous else 0
+        """How many frames came before this one."""
+        self.memory: dict[Hashable, Any] = previous.memory if previous else {}
+        """What features keep from frame to frame of one viewing, each under a key of its own. See `remembers`."""
         self.prepared: Mapping[str, NDArray[Any]] = {}
         """What a gaze-contingent feature's `prepare` gave."""
         self._pixels = pixels

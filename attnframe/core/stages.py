@@ -83,6 +83,8 @@ class FeatureProducer(Stage):
     gaze_contingent: ClassVar[bool] = False
     """The map depends on `frame.gaze`, `frame.fixations` or `frame.foveated`. It is then computed for each observer,
     whenever the gaze comes to rest somewhere new and whenever the frame changes."""
+    remembers: ClassVar[bool] = False
+    """On video the map depends on earlier frames, of which `compute` keeps what it needs in `frame.memory`."""
     cached: ClassVar[bool] = False
     """Keep the maps of stills on disk, by image content, parameters, source code and `files`, which it needs."""
     depends_on_view: ClassVar[bool] = True
@@ -100,6 +102,9 @@ class FeatureProducer(Stage):
     @abstractmethod
     def compute(self, frame: Frame) -> NDArray[Any]:
         """A finite, non-negative map [row, column] of any size and scale, which covers the whole frame."""
+
+    def warm_up(self, view: View) -> None:
+        """Called when live stepping starts: load here what would hold up the first frame."""
 
     def prepare(self, frame: Frame) -> dict[str, NDArray[Any]]:
         """Of a gaze-contingent feature: the costly part that needs no gaze, which `compute` finds in `frame.prepared`.

@@ -49,6 +49,8 @@ class View:
     """What is known of the trial, as text. `target` is the absolute path of a picture, or else words."""
     start: Point | None = None
     """Where on the retina the trial makes the gaze begin, if it does."""
+    is_video: bool = False
+    """The picture can change: it is a video, or is stepped live."""
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,12 +12,13 @@ from typing import Any
 from attnframe.core.maps import Map, Pixels
 from attnframe.core.scanpath import Fixation
 from attnframe.core.view import Point, View
+from attnframe.engine.faults import call
 from attnframe.engine.observer import Observer
-from attnframe.engine.scene import Scene
+from attnframe.engine.scene import Scene, Span
 from attnframe.engine.stepper import Stepper
 from attnframe.spec.definition import Spec
 from attnframe.stimuli.images import from_array
-from attnframe.support.errors import InputError, UsageError
+from attnframe.support.errors import AttnframeError, InputError, UsageError
 from attnframe.support.limits import MAX_DURATION_S
 
 
@@ -32,12 +34,17 @@ class Step:
     """All that have ended so far."""
     _observer: Observer = field(repr=False)
     _tick: int = field(repr=False)
+    _span: Span = field(repr=False)
 
     @cached_property
     def potential(self) -> Map:
-        """The potential on the retina. It is computed on request, so ask before the next step."""
+        """The potential on the retina: with this frame's mass, if it follows from the present mass alone.
+
+        It is computed on request, so ask before the next step.
+        """
         if self._observer.tick != self._tick:
             raise UsageError("This step's potential is gone. Read step.potential before taking the next step.")
+        self._observer.notice(self._span)
         return self._observer.potential()
 
 
@@ -52,6 +59,10 @@ class Live:
         self._continuous = spec.gaze.continuous
         self._origin_s: float | None = None
         self._finished = False
+        for feature in spec.weighed_features.values():
+            # The caller may supply this feature's maps. If not, its first frame fails in the same way.
+            with suppress(AttnframeError):
+                call(feature, view, feature.warm_up, view)
 
     def step(
         self, rgb: Any = None, *, time_s: float, maps: Mapping[str, Any] | None = None, gaze: Point | None = None
@@ -85,7 +96,9 @@ class Live:
         if not observer.begun:
             self._stepper.advance(scene.span(0), 0)
         position = self.view.to_stimulus(*observer.xy)
-        return Step(scene.time_s, position, tuple(observer.fixations), observer, observer.tick)
+        return Step(
+            scene.time_s, position, tuple(observer.fixations), observer, observer.tick, scene.span(scene.time_s)
+        )
 
     def finish(self) -> tuple[Fixation, ...]:
         """Let the last frame stand as long as the one before it, and return all fixations, the open one too.

@@ -161,6 +161,13 @@ class Observer:
     def log_density(self) -> NDArray[Any]:
         return call(self._spec.gaze, self._view, self._gaze.log_density, self.field, self.tick / self.rate_hz)
 
+    def notice(self, span: Span) -> None:
+        """Lets a memoryless field take a mass that begins now, which it would otherwise take with the next tick."""
+        if self._memoryless:
+            mass = self.sight.mass_in(span, self.tick / self.rate_hz) if self.sight else span.mass
+            advance = self.field.advance if self._fused else self._advance_inhibited
+            call(self._spec.potential, self._view, advance, mass, self.xy, 0.0)
+
     def potential(self) -> Map:
         """A copy of the potential now, on the retina."""
         return np.array(call(self._spec.potential, self._view, self.field.map))

@@ -102,13 +102,21 @@ class Pipeline:
         if len(size) != 2 or min(size) < 1:
             raise UsageError(f"size should be (width, height) in pixels, not {size}.")
         given = as_conditions(_with_target(conditions, target))
-        view = self._view((int(size[0]), int(size[1])), pixels_per_degree, given, name=name, device=device)
+        view = self._view(
+            (int(size[0]), int(size[1])), pixels_per_degree, given, name=name, device=device, is_video=True
+        )
         return Live(self.spec, view, operator.index(seed), observer)
 
     def view(self, stimulus: Any, device: str = "cpu") -> View:
         seen = Stimulus.of(stimulus)
         return self._view(
-            seen.size, seen.pixels_per_degree, seen.conditions, name=seen.name, device=device, path=seen.path
+            seen.size,
+            seen.pixels_per_degree,
+            seen.conditions,
+            name=seen.name,
+            device=device,
+            path=seen.path,
+            is_video=seen.is_video,
         )
 
     def feature_maps(self, stimulus: Any, device: str = "cpu") -> dict[str, Map]:

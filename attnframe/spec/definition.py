@@ -54,6 +54,8 @@ class Retina(Parameters):
     """Width and height: the stimulus is stretched to fit. 224 x 224 unless `long_side` is given."""
     long_side: Side | None = None
     """The longer side: the stimulus keeps its shape."""
+    min_short_side: Side | None = None
+    """With `long_side`: the retina of a tall page or a panorama grows until its shorter side has this many pixels."""
     padding_px: Annotated[int, Field(ge=0, le=limits.MAX_PADDING_PX)] = 0
     """Empty pixels that a solver adds on each side."""
 
@@ -65,7 +67,8 @@ class Retina(Parameters):
 
     def size_for(self, stimulus: Size) -> Size:
         if self.long_side:
-            return fit_long_side(stimulus, self.long_side, SMALLEST_SIDE_PX)
+            needed = min((self.min_short_side or 0) * max(stimulus) // min(stimulus), limits.MAX_RETINA_SIDE_PX)
+            return fit_long_side(stimulus, max(self.long_side, needed), SMALLEST_SIDE_PX)
         return self.size or (224, 224)
 
 

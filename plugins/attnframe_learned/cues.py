@@ -1,7 +1,6 @@
 """What the sampler's networks are told: the same code describes human histories in training and its own in a run.
 
-Points are (x, y) from the middle of the stimulus, in thirtieths of its long side. That is a degree at the default
-geometry, and keeps every input within the range that was trained on, however large the screen.
+Points are (x, y) from the middle of the stimulus, in degrees.
 """
 
 from __future__ import annotations
@@ -14,35 +13,66 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attnframe import Map, Size, blur, resample
+from attnframe_learned.screenfuls import screen_size
 
 Values = NDArray[np.float32]
 
-LONG_SIDE = 30.0
+USUAL_SCREEN_DEG = 30.0
+_SCREENS_DEG = (12.0, 70.0)
+"""A screen that spans less or more counts as the nearer of these."""
 CELLS = 6912
-"""The next fixation is chosen among about this many cells: 96 x 72 at 4:3."""
+"""The next fixation is chosen among about this many cells of a screenful: 96 x 72 at 4:3."""
+_MOST_SCREENS = 8
+"""A longer picture gets larger cells."""
 REMEMBERED = 12
 """Fixations further back than this are forgotten, so that a long viewing stays like the end of a short one."""
 _LATEST_S = 2.0
 """Later times count as this one. Near the end of a 3 s trial, the data cannot show how long a fixation lasts."""
 _FLOOR = 1e-3
 
-HALF_LOG_PRIORITY, HALF_LOG_SOFT_PRIORITY, LOG_LENGTH = 0, 1, 9
+HALF_LOG_PRIORITY, HALF_LOG_SOFT_PRIORITY, POSITION, LOG_LENGTH = 0, 1, slice(5, 7), 9
 """Rows of `targets` that also count outside the network. All cues are shifted and scaled to be of order 1."""
 
 
+@dataclass(frozen=True)
 class Grid:
     """The cells of one stimulus, counted row by row."""
 
-    def __init__(self, size: Size) -> None:
-        stretch = math.sqrt(min(max(size[0] / size[1], 1 / 16), 16))
-        self.columns, self.rows = round(math.sqrt(CELLS) * stretch), round(math.sqrt(CELLS) / stretch)
-        self.extent = np.array([stretch, 1 / stretch], np.float32) * np.float32(LONG_SIDE / max(stretch, 1 / stretch))
-        self.step = self.extent / np.array([self.columns, self.rows], np.float32)
+    size: Size
+    pixels_per_degree: float
+    degree_share: float
+    """The weights say: at 1 the unit is a degree, and at 0 a thirtieth of the screen."""
+    is_video: bool = False
+    cells: int = CELLS
+
+    @cached_property
+    def screen(self) -> Values:
+        """The sides of what is seen at a time."""
+        size = screen_size(self.size)
+        degrees = min(max(max(size) / self.pixels_per_degree, _SCREENS_DEG[0]), _SCREENS_DEG[1])
+        long_side = USUAL_SCREEN_DEG * (degrees / USUAL_SCREEN_DEG) ** self.degree_share
+        return (long_side * np.maximum(np.divide(size, max(size)), 1 / 16)).astype(np.float32)
+
+    @cached_property
+    def extent(self) -> Values:
+        """The sides of the whole."""
+        return self.screen * np.divide(self.size, screen_size(self.size)).astype(np.float32)
+
+    @cached_property
+    def counts(self) -> Size:
+        """Of columns and rows."""
+        cells = self.cells * min((self.extent / self.screen).prod(), _MOST_SCREENS)
+        stretch = math.sqrt(self.extent[0] / self.extent[1])
+        return max(round(math.sqrt(cells) * stretch), 2), max(round(math.sqrt(cells) / stretch), 2)
+
+    @cached_property
+    def step(self) -> Values:
+        return self.extent / np.array(self.counts, np.float32)
 
     @cached_property
     def centers(self) -> Values:
         """[2, cell]"""
-        indices = np.indices((self.rows, self.columns), np.float32)[::-1].reshape(2, -1)
+        indices = np.indices(self.counts[::-1], np.float32)[::-1].reshape(2, -1)
         return (indices + 0.5) * self.step[:, None] - self.extent[:, None] / 2
 
     def point(self, x: float, y: float, size: Size) -> Values:
@@ -51,8 +81,18 @@ class Grid:
 
     def cell(self, points: Values) -> NDArray[np.intp]:
         """The cells of points [2, n]."""
-        columns, rows = ((points + self.extent[:, None] / 2) / self.step[:, None]).astype(np.intp)
-        return np.clip(rows, 0, self.rows - 1) * self.columns + np.clip(columns, 0, self.columns - 1)
+        indices = ((points + self.extent[:, None] / 2) / self.step[:, None]).astype(np.intp)
+        columns, rows = np.minimum(np.maximum(indices, 0), self._last)
+        return rows * self.counts[0] + columns
+
+    def on_screen(self, points: Values, gaze: Values) -> Values:
+        """Points [2, n] from −1 to 1 across the screen, which on a long picture is scrolled to the gaze."""
+        room = (self.extent - self.screen) / 2
+        return (points - np.minimum(np.maximum(gaze, -room), room)[:, None]) * (2 / self.screen[:, None])
+
+    @cached_property
+    def _last(self) -> NDArray[np.intp]:
+        return np.array(self.counts)[:, None] - 1
 
 
 class Terrain:
@@ -60,7 +100,7 @@ class Terrain:
 
     def __init__(self, potential: Map, grid: Grid) -> None:
         self.grid = grid
-        values = np.maximum(resample(potential, (grid.columns, grid.rows)), 0)
+        values = np.maximum(resample(potential, grid.counts), 0)
         mean = values.mean(dtype=np.float64)
         priority = (values / mean).astype(np.float32) + _FLOOR if mean > 0 else np.ones_like(values)
         sharp, soft, wide = (np.log(blur(priority, tuple(sigma / grid.step))) for sigma in (0, 0.8, 2.5))
@@ -69,6 +109,8 @@ class Terrain:
         self.levels = np.stack([sharp / 2, soft / 2, wide / 2]).reshape(3, -1)
         self.slope = np.stack(np.gradient(soft, *grid.step[::-1])[::-1]).reshape(2, -1)
         self.peakedness = float(np.mean(priority * sharp))
+        self.detail = float(np.mean(priority * (sharp - wide)))
+        """How much of that is from things smaller than a few degrees."""
 
 
 @dataclass
@@ -84,10 +126,26 @@ class History:
 
 
 def situation(terrain: Terrain, history: History) -> Values:
-    """The present fixation and this observer's habits so far: what its duration depends on."""
+    """What the present fixation's duration depends on."""
+    return np.array([*_habits(terrain, history), *_scene(terrain)], np.float32)
+
+
+def departure(terrain: Terrain, history: History, time_s: float) -> Values:
+    """The `situation` when the gaze leaves at `time_s`."""
+    timing = [_log_time(time_s - history.onsets_s[-1]), min(time_s, _LATEST_S) - 1.5]
+    return np.array([*_habits(terrain, history), *timing, *_scene(terrain)], np.float32)
+
+
+def _scene(terrain: Terrain) -> list[float]:
+    return [2 * terrain.grid.is_video, 2 * terrain.detail - 1]
+
+
+def _habits(terrain: Terrain, history: History) -> Values:
+    """The present fixation, and this observer's habits so far."""
     points = np.array(history.points).T
     count = points.shape[1]
-    cells = terrain.grid.cell(points)
+    grid = terrain.grid
+    cells, places = grid.cell(points), grid.on_screen(points, points[:, -1])
     levels = terrain.levels[0, cells]
     log_jumps = np.log(np.hypot(*np.diff(points)) + 0.3) - 1
     log_rests = _log_time(np.diff(history.onsets_s))
@@ -99,23 +157,17 @@ def situation(terrain: Terrain, history: History) -> Values:
             math.log(count) - 1.5,
             min(history.onsets_s[-1], _LATEST_S) - 1.5,
             terrain.peakedness - 2,
-            *(2 * points[:, -1] / terrain.grid.extent),
-            *(terrain.grid.extent / LONG_SIDE * 4 - 3),
+            *places[:, -1],
+            *(grid.screen / grid.screen.max() * 4 - 3),
             *terrain.levels[:, cells[-1]],
             *_last_and_mean(levels[:-1]),
             *_last_and_mean(log_jumps),
             *_last_and_mean(log_rests),
-            np.hypot(*points).mean() / 3 - 1,
+            np.hypot(*(places * grid.screen[:, None])).mean() / 6 - 1,
             math.log(revisit + 0.3) - 1,
         ],
         np.float32,
     )
-
-
-def departure(terrain: Terrain, history: History, time_s: float) -> Values:
-    """The `situation` when the gaze leaves at `time_s`."""
-    timing = [_log_time(time_s - history.onsets_s[-1]), min(time_s, _LATEST_S) - 1.5]
-    return np.array([*situation(terrain, history), *timing], np.float32)
 
 
 def targets(terrain: Terrain, history: History, cells: NDArray[np.intp] | slice = slice(None)) -> Values:
@@ -128,7 +180,7 @@ def targets(terrain: Terrain, history: History, cells: NDArray[np.intp] | slice 
     heading = jump / (length + 0.2)
     last_jump = points[:, -1] - points[:, max(-2, -len(squares))]
     onward = last_jump @ heading / (np.hypot(*last_jump) + 0.2)
-    position = where * (2 / terrain.grid.extent[:, None])
+    position = terrain.grid.on_screen(where, points[:, -1])
 
     # An observer who landed downhill of the peaks so far has a tracker offset, and will do so again.
     offset = terrain.slope[:, terrain.grid.cell(points[:, 1:])].sum(axis=1) / (len(squares) + 2)

@@ -8,15 +8,28 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field as Bounds
 
-from attnframe import Field, Gaze, Move, View
+from attnframe import Field, Gaze, Move, Parameters, Point, View
 from attnframe_wave import Newton, Particle
+
+_THROWS = 16
+
+
+class Throw(Parameters):
+    """A random impulse at the start of each flight. It is blind, and the potential does the choosing."""
+
+    median_deg: float = Bounds(default=7.0, gt=0, le=100)
+    """How far it would carry the gaze on a level potential. The distances are log-normal."""
+    spread: float = Bounds(default=0.8, ge=0, le=3)
+    """The standard deviation of their logarithm."""
+    upright: float = Bounds(default=0.7, gt=0, le=10)
+    """How far it carries up or down, as a share of how far it carries across."""
 
 
 class PacedNewton(Newton):
     """`newton` with a brake: the gaze is held for a rest, and then obeys Eq. 1 for one short flight, by turns.
 
-    The wave and the inhibition go on meanwhile. A strong `noise` can then send observers to different peaks without
-    shaking their fixations apart. A flight that ends where it began only prolongs the fixation.
+    The wave and the inhibition go on meanwhile. A `throw` or a strong `noise` can then send observers to different
+    peaks without shaking their fixations apart. A flight that ends where it began only prolongs the fixation.
     """
 
     name = "paced_newton"
@@ -30,6 +43,12 @@ class PacedNewton(Newton):
     """The median of the rest at the starting point."""
     flight_s: float = Bounds(default=0.04, ge=0.001)
     """How long the gaze is free between two rests."""
+    pace_spread: float = Bounds(default=0.0, ge=0, le=3)
+    """Each observer's rests are longer or shorter by a factor of their own, whose logarithm has this deviation."""
+    video_factor: float = Bounds(default=1.0, gt=0, le=10)
+    """On video, the rests are this many times as long."""
+    throw: Throw | None = None
+    """Unset: each flight starts from rest."""
 
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         return PacedParticle(self, view, rng, dt)
@@ -41,9 +60,16 @@ class PacedNewton(Newton):
 class PacedParticle(Particle):
     stage: PacedNewton
 
+    def __init__(self, stage: PacedNewton, view: View, rng: np.random.Generator, dt: float) -> None:
+        super().__init__(stage, view, rng, dt)
+        self._slowness = rng.lognormal(0, stage.pace_spread) if stage.pace_spread else 1.0
+        self._slowness *= stage.video_factor if view.is_video else 1
+
     def step(self, field: Field, time_s: float) -> Move:
         # A tick is cut where the brake changes, so that the clock rate does not round the length of a flight.
         while self._release_s < time_s and self.time_s < time_s:
+            if self.time_s <= self._release_s and self.stage.throw:
+                self.glide(*self._thrown_by(self.stage.throw))
             self.time_s = max(self.time_s, self._release_s)
             landing_s = self._release_s + self.stage.flight_s
             super().step(field, min(landing_s, time_s))
@@ -55,4 +81,14 @@ class PacedParticle(Particle):
         """Begins a rest."""
         super().impose(x, y, time_s)
         median_s = self.stage.rest_s if time_s else self.stage.first_rest_s
-        self._release_s = time_s + self.rng.lognormal(math.log(median_s), self.stage.rest_spread)
+        self._release_s = time_s + self.rng.lognormal(math.log(median_s * self._slowness), self.stage.rest_spread)
+
+    def _thrown_by(self, throw: Throw) -> Point:
+        """The way that an impulse would carry the gaze: the first of several that would end on the retina."""
+        across, down = self.view.retina_px_per_degree
+        for _ in range(_THROWS):
+            angle, length = self.rng.uniform(0, math.tau), self.rng.lognormal(math.log(throw.median_deg), throw.spread)
+            x, y = length * across * math.cos(angle), length * throw.upright * down * math.sin(angle)
+            if 0 <= self.x + x <= self.view.retina[0] - 1 and 0 <= self.y + y <= self.view.retina[1] - 1:
+                return x, y
+        return 0.0, 0.0

@@ -16,6 +16,7 @@ from attnframe_learned.cues import (
     HALF_LOG_PRIORITY,
     HALF_LOG_SOFT_PRIORITY,
     LOG_LENGTH,
+    POSITION,
     History,
     Terrain,
     Values,
@@ -26,6 +27,8 @@ from attnframe_learned.cues import (
 
 REST_EDGES_S = np.geomspace(0.04, 2.5, 33)
 """The bins of the time from one fixation's onset to the next one's."""
+_LEAST_PRIORITY = 0.2
+_OFF_SCREEN_FALL = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,19 +36,28 @@ class Policy:
     """With the defaults, the densities that were fitted. `LearnedSampler` explains the three exponents."""
 
     weights: Mapping[str, Values]
+    lapse: float = 0.0
+    """The share of jumps that go by the priority alone. It bounds the cost of one that the network never met."""
     focus: float = 0.0
     reach: float = 0.0
     regularity: float = 1.0
 
     def where(self, terrain: Terrain, history: History, time_s: float) -> NDArray[np.float64]:
-        """The log probability of landing in each cell."""
+        """The probability of landing in each cell."""
         cues = targets(terrain, history)
-        fitted = jump_scores(self.weights, departure(terrain, history, time_s), cues)
-        return _log_softmax(fitted + self.focus * 2 * cues[HALF_LOG_SOFT_PRIORITY] + self.reach * cues[LOG_LENGTH])
+        scores = jump_scores(self.weights, departure(terrain, history, time_s), cues)
+        scores += self.focus * 2 * cues[HALF_LOG_SOFT_PRIORITY] + self.reach * cues[LOG_LENGTH]
+        lapses = terrain.priority + _LEAST_PRIORITY
+        if (beyond := np.abs(cues[POSITION]).max(axis=0) - 1).max() > 0:
+            # The network knows nothing of what is off the screen, and people scroll little at a time.
+            nearness = -_OFF_SCREEN_FALL * np.clip(beyond, 0, 1) - np.log1p(np.maximum(beyond, 0))
+            scores = np.where(beyond > 0, np.minimum(scores, np.median(scores[beyond <= 0])), scores) + nearness
+            lapses = lapses * np.exp(nearness)
+        return (1 - self.lapse) * _softmax(scores) + self.lapse / lapses.sum(dtype=np.float64) * lapses.astype(float)
 
     def how_long(self, terrain: Terrain, history: History) -> NDArray[np.float64]:
-        """The log probability of each bin of `REST_EDGES_S`."""
-        return _log_softmax(self.regularity * rest_scores(self.weights, situation(terrain, history)))
+        """The probability of each bin of `REST_EDGES_S`."""
+        return _softmax(self.regularity * rest_scores(self.weights, situation(terrain, history)))
 
 
 def _relu(values: Values) -> Values:
@@ -71,6 +83,6 @@ def _layer(weights: Mapping[str, Any], name: str, columns: Any) -> Any:
     return weights[f"{name}.weight"] @ columns + weights[f"{name}.bias"][..., None]
 
 
-def _log_softmax(scores: Values) -> NDArray[np.float64]:
-    shifted = scores.astype(np.float64) - scores.max()
-    return shifted - np.log(np.exp(shifted).sum())
+def _softmax(scores: Values) -> NDArray[np.float64]:
+    odds = np.exp(np.maximum(scores - scores.max(), -80)).astype(np.float64)
+    return odds / odds.sum()

@@ -4,46 +4,57 @@ from __future__ import annotations
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from attnframe import FeatureProducer, Frame, Map, View
 from attnframe_learned.phases import PHASE_ONSETS_S, PHASE_SHARES
-from attnframe_learned.weights_file import PRIORITY, SHIPPED, Weights, backbone_file, read_weights
+from attnframe_learned.weights_file import PRIORITY, QUICK, SHIPPED, Weights, backbone_file, read_weights
 
 if TYPE_CHECKING:
     from attnframe import Training
 
-# One pass of the network gives every phase, and a pipeline usually asks for them all.
-_densities: WeakKeyDictionary[Frame, dict[Weights, Map]] = WeakKeyDictionary()
-
 
 class LearnedPriority(FeatureProducer):
-    """The density of human fixations in free viewing, as predicted by a small readout of DINOv2-small.
+    """The density of human fixations in free viewing, as predicted by small readouts of DINOv2-small.
 
-    It includes the centre bias. The backbone, 88 MB, is downloaded from the Hugging Face hub on first use.
+    It includes the centre bias. A tall page or a panorama is seen a screenful at a time. On video it is the density of
+    the gaze at each moment, which follows the motion and is meant for a `rate_hz` of 10. The backbone, 88 MB, is
+    downloaded from the Hugging Face hub on first use.
     """
 
     name = "learned_priority"
     reads_conditions = ()
     cached = True
+    remembers = True
     depends_on_view = False
 
     phase: Literal["all", "early", "middle", "late"] = "all"
-    """Which fixations: those that begin before 0.6 s, from then to 1.5 s, later, or all those of 3 s."""
+    """Which fixations on a still: those that begin before 0.6 s, from then to 1.5 s, later, or all those of 3 s."""
+    network: Literal["full", "quick"] = "full"
+    """Which of the shipped networks. `quick` sees the picture less sharply, in about a tenth of the time."""
     weights: Path | None = None
-    """A `priority.safetensors` from `attnframe train`. Unset: the weights trained on OSIE and MIT1003."""
+    """A `priority.safetensors` or `quick.safetensors` from `attnframe train`, in place of a shipped network."""
 
     def compute(self, frame: Frame) -> Map:
-        from attnframe_learned.ensemble import predict
+        from attnframe_learned.ensemble import ensemble_on
+        from attnframe_learned.watcher import Watcher
 
-        weights, known = self._trained(), _densities.setdefault(frame, {})
-        if weights not in known:
-            known[weights] = predict(frame.full, backbone_file(), weights, frame.view.device)
+        # One pass of the network gives every phase, and a pipeline usually asks for them all.
+        weights = self._trained()
+        ensemble, key, memory = ensemble_on(frame.view.device, weights), (weights, self.rate_hz), frame.memory
+        if frame.view.is_video:
+            if key not in memory:
+                memory[key] = Watcher(ensemble, frame.view.size)
+            return memory[key].density(frame.full, frame.time_s)
+        if weights not in memory:
+            memory[weights] = ensemble.predict(frame.full)
         if self.phase == "all":
-            return np.tensordot(np.array(PHASE_SHARES, np.float32), known[weights], 1)
-        return known[weights][list(PHASE_ONSETS_S).index(self.phase)]
+            return np.tensordot(np.array(PHASE_SHARES, np.float32), memory[weights], 1)
+        return memory[weights][list(PHASE_ONSETS_S).index(self.phase)]
+
+    def warm_up(self, view: View) -> None:
+        self.compute(Frame(np.zeros((*view.size[::-1], 3), np.uint8), view))
 
     def files(self, view: View) -> list[Path]:
         return [self._file(), backbone_file()]
@@ -62,7 +73,7 @@ class LearnedPriority(FeatureProducer):
         return train(training)
 
     def _file(self) -> Path:
-        return self.weights or SHIPPED / PRIORITY
+        return self.weights or SHIPPED / (PRIORITY if self.network == "full" else QUICK)
 
     def _trained(self) -> Weights:
         return read_weights(self._file(), PRIORITY)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -9,29 +11,43 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from attnframe import Size
-from attnframe_learned.backbone import CHANNELS, standardized
+from attnframe_learned.backbone import channels_after, standardized
 from attnframe_learned.phases import PHASE_ONSETS_S
 
-CELLS_PER_PATCH = 2
 _COARSE = 64
 _FINE = 24
 _DROPOUT = 0.4
 
 
-def thumbnail(rgb: NDArray[np.uint8], grid: Size) -> Tensor:
-    """The picture as the readout takes it beside the tokens: two pixels to a cell of the map."""
-    return standardized(rgb, (grid[0] * 2 * CELLS_PER_PATCH, grid[1] * 2 * CELLS_PER_PATCH))
+class Design(NamedTuple):
+    """How much of the backbone a set of readouts uses. The weights record it."""
+
+    members: int
+    blocks: int
+    patches: int
+    video_patches: int
+    cells_per_patch: int
+    """Along each side, in the readout's map."""
+
+    def cells(self, grid: Size) -> Size:
+        return grid[0] * self.cells_per_patch, grid[1] * self.cells_per_patch
+
+    def thumbnail(self, rgb: NDArray[np.uint8], grid: Size, device: str = "cpu") -> Tensor:
+        """The picture as the readout takes it beside the tokens: two pixels to a cell of the map."""
+        columns, rows = self.cells(grid)
+        return standardized(rgb, (2 * columns, 2 * rows), device)
 
 
 class Readout(nn.Module):
     """Tokens say what is where, a thumbnail sharpens that, and the position gives the centre bias."""
 
-    def __init__(self) -> None:
+    def __init__(self, design: Design) -> None:
         super().__init__()
-        self.project = nn.Linear(CHANNELS, _COARSE)
+        side = design.cells_per_patch
+        self.project = nn.Linear(channels_after(design.blocks), _COARSE)
         self.place = nn.Conv2d(4, _COARSE, 1)
         self.blocks = nn.Sequential(_Block(), _Block())
-        self.split = nn.Sequential(nn.Conv2d(_COARSE, _FINE * CELLS_PER_PATCH**2, 1), nn.PixelShuffle(CELLS_PER_PATCH))
+        self.split = nn.Sequential(nn.Conv2d(_COARSE, _FINE * side**2, 1), nn.PixelShuffle(side))
         self.detail = nn.Sequential(nn.Conv2d(3, _FINE, 4, stride=2, padding=1), nn.GELU())
         self.head = nn.Sequential(
             nn.Conv2d(2 * _FINE, _FINE, 3, padding=1),
@@ -39,18 +55,18 @@ class Readout(nn.Module):
             nn.Conv2d(_FINE, len(PHASE_ONSETS_S), 3, padding=1),
         )
 
-    def forward(self, tokens: Tensor, picture: Tensor, mirrored: bool = False) -> Tensor:
-        """[phase, row, column]: the log probability of a fixation in each cell.
+    def forward(self, tokens: Tensor, pictures: Tensor, mirrored: bool = False) -> Tensor:
+        """[picture, phase, row, column]: the log probability of a fixation in each cell.
 
-        People lean to the left at first, so a `mirrored` picture, whose fixations lean right, has its x reversed.
+        People lean to the left at first, so `mirrored` pictures, whose fixations lean right, have their x reversed.
         """
         # Dropping a channel of all tokens is dropping a column of the weights, which are far fewer.
-        kept = functional.dropout(self.project.weight.new_ones(CHANNELS), _DROPOUT, self.training)
-        coarse = functional.linear(tokens, self.project.weight * kept, self.project.bias)[None].permute(0, 3, 1, 2)
-        positions = _positions(coarse)
-        coarse = self.blocks(coarse + self.place(positions.flip(3) if mirrored else positions))
-        logits = self.head(torch.cat([self.split(coarse), self.detail(picture)], dim=1))[0].float()
-        return logits - logits.logsumexp((1, 2), keepdim=True)
+        kept = functional.dropout(self.project.weight.new_ones(tokens.shape[3]), _DROPOUT, self.training)
+        coarse = functional.linear(tokens, self.project.weight * kept, self.project.bias).permute(0, 3, 1, 2)
+        places = positions(coarse)
+        coarse = self.blocks(coarse + self.place(places.flip(3) if mirrored else places))
+        logits = self.head(torch.cat([self.split(coarse), self.detail(pictures)], dim=1)).float()
+        return logits - logits.logsumexp((2, 3), keepdim=True)
 
 
 class _Block(nn.Module):
@@ -66,11 +82,11 @@ class _Block(nn.Module):
 
     def forward(self, state: Tensor) -> Tensor:
         mixed = functional.layer_norm((state + self.near(state)).permute(0, 2, 3, 1), (_COARSE,))
-        summary = functional.gelu(self.whole(torch.cat([mixed.mean((0, 1, 2)), mixed.amax((0, 1, 2))])))
+        summary = functional.gelu(self.whole(torch.cat([mixed.mean((1, 2)), mixed.amax((1, 2))], dim=1)))[:, None, None]
         return state + self.narrow(functional.gelu(self.widen(mixed) + self.gate(summary))).permute(0, 3, 1, 2)
 
 
-def _positions(like: Tensor) -> Tensor:
-    rows, columns = like.shape[2:]
-    y, x = torch.meshgrid(torch.linspace(-1, 1, rows), torch.linspace(-1, 1, columns), indexing="ij")
+def positions(like: Tensor) -> Tensor:
+    """[1, 4, row, column]: x, y and their squares, each from −1 to 1."""
+    y, x = torch.meshgrid(*(torch.linspace(-1, 1, side, device=like.device) for side in like.shape[2:]), indexing="ij")
     return torch.stack([x, y, x * x, y * y])[None].to(like)

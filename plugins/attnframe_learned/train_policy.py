@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,17 +10,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from attnframe import Scanpath, Size
-from attnframe_learned.cues import History, Terrain, departure, situation, targets
-from attnframe_learned.phases import phase_at
+from attnframe import Scanpath
+from attnframe_learned.cues import Grid, History, Terrain, departure, situation, targets
+from attnframe_learned.descent import Descent
 from attnframe_learned.policy import REST_EDGES_S, jump_scores, rest_scores
-from attnframe_learned.train_readout import warm_then_decay
 
 _RIVALS = 95
 _BATCH = 128
 _LEARNING_RATE = 6e-3
 _WEIGHT_DECAY = 0.05
 _CONTEXT, _FIRST, _SECOND = 48, 48, 32
+_MISTIMED_SHARE = 0.15
+
+Terrains = Callable[[float], Terrain]
+"""That of each time in the viewing of one stimulus."""
 
 
 class Jumps(NamedTuple):
@@ -69,17 +73,26 @@ class PolicyNetwork(JumpNetwork):
         return -scores.log_softmax(1).masked_fill(~rests.possible, -torch.inf).logsumexp(1).mean()
 
 
-def jumps_of(terrains: Sequence[Terrain], scanpaths: Sequence[Scanpath], size: Size, rng: np.random.Generator) -> Jumps:
-    """The saccades on one stimulus, which has a terrain for each phase."""
+def jumps_of(terrain_at: Terrains, scanpaths: Sequence[Scanpath], rng: np.random.Generator) -> Jumps:
+    """The saccades on one stimulus."""
     rows = []
     for scanpath in scanpaths:
-        for history, (x, y, onset_s, _) in zip(_histories(terrains[0], scanpath[:-1], size), scanpath[1:], strict=True):
-            terrain = terrains[phase_at(onset_s)]
-            odds = _rival_odds(terrain, history)
-            cells = np.concatenate([terrain.grid.cell(terrain.grid.point(x, y, size)[:, None]), rivals(odds, rng)])
+        told = _mistimed(scanpath, rng) if rng.random() < _MISTIMED_SHARE else scanpath
+        for index, history in enumerate(_histories(terrain_at(0).grid, told[:-1]), start=1):
+            x, y, onset_s, _ = scanpath[index]
+            terrain = terrain_at(onset_s)
+            odds, grid = _rival_odds(terrain, history), terrain.grid
+            cells = np.concatenate([grid.cell(grid.point(x, y, grid.size)[:, None]), rivals(odds, rng)])
             cues = targets(terrain, history, cells).T.astype(np.float16)
-            rows.append((departure(terrain, history, onset_s), cues, np.log(odds[cells])))
+            rows.append((departure(terrain, history, told[index, 2]), cues, np.log(odds[cells])))
     return Jumps(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
+
+
+def _mistimed(scanpath: Scanpath, rng: np.random.Generator) -> Scanpath:
+    """With times that say little, as those of a study that has no onsets, or breaks fixations into pieces, do."""
+    told = scanpath.copy()
+    told[1:, 2] = rng.lognormal(math.log(0.25), rng.uniform(0, 1.3), len(told) - 1).cumsum()
+    return told
 
 
 def rivals(odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -88,23 +101,23 @@ def rivals(odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return total.searchsorted((np.arange(_RIVALS) + rng.random()) * (total[-1] / _RIVALS))
 
 
-def rests_of(terrains: Sequence[Terrain], scanpaths: Sequence[Scanpath], size: Size) -> Rests:
+def rests_of(terrain_at: Terrains, scanpaths: Sequence[Scanpath]) -> Rests:
     """The fixations on one stimulus."""
     bins = np.arange(len(REST_EDGES_S) - 1)
     rows = []
     for scanpath in scanpaths:
         lengths_s = [*np.diff(scanpath[:, 2]), np.nan_to_num(scanpath[-1, 3])]
-        for index, history in enumerate(_histories(terrains[0], scanpath, size)):
+        for index, history in enumerate(_histories(terrain_at(0).grid, scanpath)):
             found = REST_EDGES_S[1:-1].searchsorted(lengths_s[index])
             possible = bins >= found if index == len(scanpath) - 1 else bins == found
-            rows.append((situation(terrains[phase_at(scanpath[index, 2])], history), possible))
+            rows.append((situation(terrain_at(scanpath[index, 2]), history), possible))
     return Rests(*(torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)))
 
 
-def _histories(terrain: Terrain, scanpath: Scanpath, size: Size) -> Iterator[History]:
+def _histories(grid: Grid, scanpath: Scanpath) -> Iterator[History]:
     history = History()
     for x, y, onset_s, _ in scanpath:
-        history.add(terrain.grid.point(x, y, size), onset_s)
+        history.add(grid.point(x, y, grid.size), onset_s)
         yield history
 
 
@@ -129,15 +142,11 @@ def fit_network(
     pace: float,
 ) -> Iterator[None]:
     """Each loss has a table of its own, whose rows it sees once in an epoch."""
-    optimizer = torch.optim.AdamW(network.parameters(), pace * _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
     batches = -(-len(losses[0][1][0]) // _BATCH)
-    schedule = warm_then_decay(optimizer, epochs * batches)
+    descent = Descent(network, pace * _LEARNING_RATE, _WEIGHT_DECAY, epochs * batches)
     for _ in range(epochs):
         orders = (torch.from_numpy(rng.permutation(len(table[0]))).tensor_split(batches) for _, table in losses)
         for picks in zip(*orders, strict=True):
-            for (loss, table), rows in zip(losses, picks, strict=True):
-                loss(table._make(column[rows] for column in table)).backward()
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
+            parts = zip(losses, picks, strict=True)
+            descent.step(torch.stack([loss(it._make(each[rows] for each in it)) for (loss, it), rows in parts]).sum())
         yield

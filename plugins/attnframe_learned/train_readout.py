@@ -2,87 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from attnframe import Scanpath, Size, gaussian_profile, rescale
-from attnframe_learned.phases import PHASE_ONSETS_S, phase_at
+from attnframe_learned.descent import Descent
+from attnframe_learned.lessons import Lesson, Versions
 from attnframe_learned.readout import Readout
 
-_BATCH = 4
-_LEARNING_RATE = 2e-3
+_LEARNING_RATE = 2.5e-3
 _WEIGHT_DECAY = 0.3
-_TARGET_BLUR_CELLS = 0.6
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """One picture as the readout learns from it. The tokens stay on disk, since they take 4 MB."""
-
-    key: str
-    """Of its tokens."""
-    tokens: Callable[[], np.ndarray]
-    thumbnail: Tensor
-    counts: Tensor
-    """[phase, row, column]: the fixations in each cell."""
-    mirrored: bool = False
-
-    def predicted_by(self, readout: Readout) -> Tensor:
-        device = readout.project.weight.device
-        tokens = torch.from_numpy(self.tokens()).to(device)
-        # Under autocast, going through float32 would double the time of a step.
-        dtype = torch.bfloat16 if torch.is_autocast_enabled(device.type) else torch.float32
-        return readout(tokens.to(dtype), self.thumbnail.to(device, dtype), self.mirrored)
-
-
-def fixation_counts(fixations: Scanpath, size: Size, cells: Size) -> Tensor:
-    """Each fixation spread as a small Gaussian, so that it keeps its place within a cell and its weight of 1."""
-    counts = np.zeros((len(PHASE_ONSETS_S), cells[1], cells[0]), np.float32)
-    for x, y, onset_s, _ in fixations:
-        across, down = (_spread(rescale(at, side, n), n) for at, side, n in zip((x, y), size, cells, strict=True))
-        counts[phase_at(onset_s)] += np.outer(down, across)
-    return torch.from_numpy(counts)
-
-
-def _spread(center: float, cells: int) -> np.ndarray:
-    profile = gaussian_profile(cells, center, _TARGET_BLUR_CELLS)
-    return profile / profile.sum()
+def predicted(readout: Readout, lessons: Sequence[Lesson], bfloat16: bool = False) -> Tensor:
+    """[lesson, phase, row, column], for lessons of one shape."""
+    device, dtype = readout.project.weight.device, torch.bfloat16 if bfloat16 else torch.float32
+    tokens = torch.stack([torch.from_numpy(each.tokens()).to(device, dtype) for each in lessons])
+    thumbnails = torch.stack([each.thumbnail for each in lessons]).to(device, dtype)
+    with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
+        return readout(tokens, thumbnails, lessons[0].mirrored)
 
 
 def fit_readout(
-    readout: Readout,
-    pictures: Sequence[Sequence[Lesson]],
-    epochs: int,
-    rng: np.random.Generator,
-    pace: float,
-    bfloat16: bool,
+    readout: Readout, pictures: Sequence[Versions], epochs: int, rng: np.random.Generator, pace: float, bfloat16: bool
 ) -> Iterator[None]:
     """Trains `readout` in place, and yields after each epoch. A picture's versions take turns."""
     device = readout.project.weight.device
-    optimizer = torch.optim.AdamW(readout.parameters(), pace * _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
-    batches = -(-len(pictures) // _BATCH)
-    schedule = warm_then_decay(optimizer, epochs * batches)
+    # A small study needs small batches to take enough steps.
+    size = min(max(len(pictures) // 100, 2), 8)
+    plan = [
+        _batches([versions[(epoch + index) % len(versions)] for index, versions in enumerate(pictures)], size, rng)
+        for epoch in range(epochs)
+    ]
+    descent = Descent(readout, pace * _LEARNING_RATE, _WEIGHT_DECAY, sum(map(len, plan)))
     usual_count = float(np.mean([versions[0].counts.sum() for versions in pictures]))
-    for epoch in range(epochs):
+    for batches in plan:
         readout.train()
-        for batch in np.array_split(rng.permutation(len(pictures)), batches):
-            for index in batch:
-                lesson = pictures[index][(epoch + index) % len(pictures[index])]
-                with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-                    log_density = lesson.predicted_by(readout)
-                (-(log_density * lesson.counts.to(device)).sum() / (usual_count * len(batch))).backward()
-            torch.nn.utils.clip_grad_norm_(readout.parameters(), 1.0)
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
+        for batch in batches:
+            log_densities = predicted(readout, batch, bfloat16)
+            counts = torch.stack([each.counts for each in batch]).to(device)
+            descent.step(-(log_densities * counts).sum() / (usual_count * size))
         readout.eval()
         yield
 
 
-def warm_then_decay(optimizer: torch.optim.Optimizer, steps: int) -> torch.optim.lr_scheduler.LambdaLR:
-    """The learning rate rises over the first twentieth of the steps, and then falls in a line to zero."""
-    return torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(20 * (step + 1) / steps, 1 - step / steps))
+def _batches(lessons: Sequence[Lesson], size: int, rng: np.random.Generator) -> list[list[Lesson]]:
+    alike = defaultdict(list)
+    for index in rng.permutation(len(lessons)):
+        alike[lessons[index].counts.shape, lessons[index].mirrored].append(lessons[index])
+    batches = [group[start : start + size] for group in alike.values() for start in range(0, len(group), size)]
+    return [batches[index] for index in rng.permutation(len(batches))]

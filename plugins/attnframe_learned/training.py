@@ -1,128 +1,139 @@
-"""What `attnframe train learned_priority` does.
+"""What `attnframe train learned_priority` does: the full network, the quick one, and the sampler on top of the first.
 
-Each readout is trained with a fifth of the images left out, so every image has a map from a readout that never saw
+Each full readout is trained with a fifth of the images left out, so every image has a map from a readout that never saw
 it. Those maps give the score that is reported, and they are what the sampler learns on: a readout's maps of its own
 training images are too good, and would teach the sampler to trust the map too much.
 """
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Sequence
-from typing import cast
+import functools
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import numpy as np
 import torch
 
-from attnframe import Map, Training, UsageError, atomic_write, digest_of, picture_hashes
+from attnframe import Map, Training, UsageError, atomic_write, default_pixels_per_degree, picture_hashes
 from attnframe_learned.cues import Grid, Terrain
-from attnframe_learned.ensemble import MEMBERS, load_into, mean_density, members
-from attnframe_learned.examples import Example, examples_of, lessons_of
+from attnframe_learned.ensemble import arrays_of, load_into
+from attnframe_learned.examples import Example, examples_of
 from attnframe_learned.phases import PHASE_ONSETS_S, phase_at
-from attnframe_learned.readout import Readout
-from attnframe_learned.train_policy import Jumps, PolicyNetwork, Rests, fit_policy, jumps_of, rests_of
-from attnframe_learned.train_readout import Lesson, fit_readout
-from attnframe_learned.weights_file import PRIORITY, SAMPLER, SHIPPED, Weights, read_weights
+from attnframe_learned.readout import Design
+from attnframe_learned.train_ensemble import EnsembleTrainer, pace_of
+from attnframe_learned.train_motion import LONGEST_S
+from attnframe_learned.train_policy import Jumps, PolicyNetwork, Rests, Terrains, fit_policy, jumps_of, rests_of
+from attnframe_learned.watcher import RATE_HZ, lagging
+from attnframe_learned.weights_file import PRIORITY, QUICK, SAMPLER, SHIPPED, Weights, read_weights
 
-EPOCHS = 12
-_ADAPTING_PACE = 0.15
-"""The learning rate when starting from the shipped weights, as a share of the rate from scratch."""
+FULL_DESIGN = Design(members=5, blocks=12, patches=1036, video_patches=340, cells_per_patch=2)
+QUICK_DESIGN = Design(members=1, blocks=10, patches=176, video_patches=176, cells_per_patch=4)
+SAMPLER_DESIGN = {"degree_share": 1, "lapse": 0.02}
+_SAMPLER_EPOCHS = 8
 
 
 def train(training: Training) -> list[str]:
-    examples = [example for dataset in training.datasets for example in examples_of(dataset)]
-    digests = sorted({example.stimulus.digest for example in examples})
-    if len(digests) < MEMBERS:
+    examples = examples_of(list(training.datasets))
+    stills, videos = ([each for each in examples if each.stimulus.is_video == kind] for kind in (False, True))
+    _check(stills, videos, training.from_scratch)
+    shipped = {PRIORITY: PRIORITY, QUICK: PRIORITY, SAMPLER: SAMPLER}
+    start = {name: read_weights(SHIPPED / name, kind) for name, kind in shipped.items() if not training.from_scratch}
+
+    full = EnsembleTrainer("full", FULL_DESIGN, start.get(PRIORITY), stills, training)
+    before = full.held_out_maps() if start else None
+    full.train_readouts()
+    full.train_motion(videos)
+    quick = EnsembleTrainer("quick", QUICK_DESIGN, start.get(QUICK), stills, training)
+    quick.train_readouts(guide=full)
+    quick.train_motion(videos)
+    maps = full.held_out_maps()
+    policy = _train_policy(_courses(stills, maps, videos, full), len(examples), start.get(SAMPLER), training)
+
+    stimuli = list(dict.fromkeys(example.stimulus for example in examples))
+    fitted_on = frozenset(each.digest for each in stimuli).union(*(each.fitted_on for each in start.values()))
+    pictures = picture_hashes(stimuli).union(*(each.fitted_pictures for each in start.values()))
+    for name, network, design in (
+        (PRIORITY, full.ensemble, FULL_DESIGN._asdict()),
+        (QUICK, quick.ensemble, QUICK_DESIGN._asdict()),
+        (SAMPLER, policy, SAMPLER_DESIGN),
+    ):
+        Weights(arrays_of(network), fitted_on, pictures, design).write(training.out / name, shipped[name])
+    return [*_scores(stills, maps, before), *_remarks(examples, training), *_write_specs(training)]
+
+
+def _check(stills: Sequence[Example], videos: Sequence[Example], from_scratch: bool) -> None:
+    count = len({example.stimulus.digest for example in stills})
+    if count < FULL_DESIGN.members and (count or from_scratch or not videos):
         raise UsageError(
-            f"Training needs at least {MEMBERS} still images with fixations, and there are {len(digests)}. "
-            "Videos are not used. Add a --dataset, or try --split all."
+            f"Training needs at least {FULL_DESIGN.members} still images with fixations, and there are {count}. "
+            "Videos alone will do, unless it is --from-scratch. Add a --dataset, or try --split all."
         )
-    # By content, so that two copies of an image are left out together.
-    folds = [digests.index(example.stimulus.digest) % MEMBERS for example in examples]
-    start = {
-        kind: None if training.from_scratch else read_weights(SHIPPED / kind, kind) for kind in (PRIORITY, SAMPLER)
-    }
-    fitted_on = frozenset(digests).union(*(weights.fitted_on for weights in start.values() if weights))
-    pictures = picture_hashes(dict.fromkeys(example.stimulus for example in examples))
-    pictures = pictures.union(*(weights.fitted_pictures for weights in start.values() if weights))
-    lessons = lessons_of(examples, training)
-
-    torch.manual_seed(training.seed)
-    ensemble = members(start[PRIORITY]).to(training.device)
-    readouts = cast(Sequence[Readout], ensemble)
-    before = None if training.from_scratch else _held_out_maps(readouts, lessons, folds)
-    for number, readout in enumerate(readouts):
-        seen = [each for each, fold in zip(lessons, folds, strict=True) if fold != number]
-        _train_member(readout, number, seen, training)
-    maps = _held_out_maps(readouts, lessons, folds)
-    policy = _train_policy(examples, maps, start[SAMPLER], training)
-
-    for kind, network in ((PRIORITY, ensemble), (SAMPLER, policy)):
-        Weights(_arrays(network), fitted_on, pictures).write(training.out / kind, kind)
-    return [*_scores(examples, maps, before, training), *_write_specs(training)]
 
 
-def _train_member(readout: Readout, number: int, lessons: list[list[Lesson]], training: Training) -> None:
-    epochs = training.epochs or EPOCHS
-    start = hashlib.sha256()
-    for values in (*readout.state_dict().values(), *(versions[0].counts for versions in lessons)):
-        start.update(values.cpu().numpy().tobytes())
-
-    def trained() -> dict[str, Map]:
-        rng = np.random.default_rng([training.seed, number])
-        torch.manual_seed(rng.integers(2**62))
-        steps = fit_readout(readout, lessons, epochs, rng, _pace(training), training.bfloat16)
-        list(training.track(steps, f"Training readout {number + 1} of {MEMBERS}", epochs))
-        return _arrays(readout)
-
-    pictures = [each.key for versions in lessons for each in versions]
-    key = digest_of(number, epochs, training.seed, start.hexdigest(), pictures)
-    load_into(readout.eval(), Weights(training.store.remember(key, trained), frozenset()))
+Course = tuple[Example, Sequence[Map], Sequence[float]]
+"""A stimulus, its maps, and the times from which they stand."""
 
 
-def _arrays(network: torch.nn.Module) -> dict[str, Map]:
-    return {name: values.cpu().numpy() for name, values in network.state_dict().items()}
+def _courses(
+    stills: Sequence[Example], maps: Sequence[Map], videos: Sequence[Example], full: EnsembleTrainer
+) -> Iterator[Course]:
+    for example, phases in zip(stills, maps, strict=True):
+        yield example, list(phases), list(PHASE_ONSETS_S.values())
+    for example in videos:
+        seen = full.watched(example)
+        moments = (full.ensemble.moment(each.astype(np.float32)) for each in seen["planes"])
+        yield example, list(accumulate(moments, functools.partial(lagging, dt=1 / RATE_HZ))), list(seen["times_s"])
 
 
-def _train_policy(examples: list[Example], maps: list[Map], start: Weights | None, training: Training) -> PolicyNetwork:
+def terrains_of(example: Example, maps: Sequence[Map], times_s: Sequence[float], degree_share: float) -> Terrains:
+    stimulus = example.stimulus
+    per_degree = stimulus.pixels_per_degree or default_pixels_per_degree(stimulus.size)
+    grid = Grid(stimulus.size, per_degree, degree_share, stimulus.is_video)
+    terrain = functools.cache(lambda index: Terrain(maps[index], grid))
+    return lambda time_s: terrain(max(int(np.searchsorted(times_s, time_s, side="right")) - 1, 0))
+
+
+def _train_policy(courses: Iterator[Course], count: int, start: Weights | None, training: Training) -> PolicyNetwork:
     rng = np.random.default_rng(training.seed)
     torch.manual_seed(training.seed)
     all_jumps, all_rests = [], []
-    for example, phases in training.track(zip(examples, maps, strict=True), "Reading scanpaths", len(examples)):
-        grid = Grid(example.stimulus.size)
-        terrains = [Terrain(density, grid) for density in phases]
-        all_jumps.append(jumps_of(terrains, example.scanpaths, example.stimulus.size, rng))
-        all_rests.append(rests_of(terrains, example.scanpaths, example.stimulus.size))
+    for example, maps, times_s in training.track(courses, "Reading scanpaths", count):
+        terrains = terrains_of(example, maps, times_s, SAMPLER_DESIGN["degree_share"])
+        scanpaths = [each[each[:, 2] < LONGEST_S] for each in example.scanpaths if each[1, 2] < LONGEST_S]
+        if scanpaths:
+            all_jumps += [jumps_of(terrains, scanpaths, rng) for _ in range(example.repeats)]
+            all_rests += [rests_of(terrains, scanpaths)] * example.repeats
     jumps = Jumps(*map(torch.cat, zip(*all_jumps, strict=True)))
     rests = Rests(*map(torch.cat, zip(*all_rests, strict=True)))
     network = PolicyNetwork(jumps, rests)
     if start:
         load_into(network, start)
-    epochs = training.epochs or EPOCHS
-    steps = fit_policy(network, jumps, rests, epochs, rng, _pace(training))
-    list(training.track(steps, "Training the sampler", epochs))
+    epochs = training.epochs or _SAMPLER_EPOCHS
+    list(
+        training.track(
+            fit_policy(network, jumps, rests, epochs, rng, pace_of(training)), "Training the sampler", epochs
+        )
+    )
     return network
 
 
-def _pace(training: Training) -> float:
-    return 1.0 if training.from_scratch else _ADAPTING_PACE
+def _scores(stills: Sequence[Example], maps: Sequence[Map], before: Sequence[Map] | None) -> Iterator[str]:
+    if stills:
+        yield "The map, in bits per fixation over uniform, each image scored by the readout that left it out:"
+    for name in dict.fromkeys(example.dataset for example in stills):
+        own = [index for index, example in enumerate(stills) if example.dataset == name]
+        now = np.mean([_bits(stills[index], maps[index]) for index in own])
+        then = f" ({np.mean([_bits(stills[i], before[i]) for i in own]):.3f} before training)" if before else ""
+        yield f"  {name}, {len(own)} images: {now:.3f}{then}"
 
 
-@torch.no_grad()
-def _held_out_maps(readouts: Sequence[Readout], lessons: list[list[Lesson]], folds: Sequence[int]) -> list[Map]:
-    return [mean_density([each[0].predicted_by(readouts[fold])]) for each, fold in zip(lessons, folds, strict=True)]
-
-
-def _scores(examples: list[Example], maps: list[Map], before: list[Map] | None, training: Training) -> list[str]:
-    lines = ["The map, in bits per fixation over uniform, each image scored by the readout that left it out:"]
+def _remarks(examples: Sequence[Example], training: Training) -> Iterator[str]:
     for dataset in training.datasets:
-        if own := [index for index, example in enumerate(examples) if example.dataset == dataset.name]:
-            now = np.mean([_bits(examples[index], maps[index]) for index in own])
-            then = f" ({np.mean([_bits(examples[i], before[i]) for i in own]):.3f} before training)" if before else ""
-            lines.append(f"  {dataset.name}, {len(own)} images: {now:.3f}{then}")
+        own = [example.stimulus for example in examples if example.dataset == dataset.name]
+        if videos := sum(each.is_video for each in own):
+            yield f"{dataset.name}: {videos} videos trained the motion network and the sampler."
         if unused := len(dataset.viewings) - len(own):
-            lines.append(f"  {dataset.name}: {unused} not used, being videos or without fixations")
-    return lines
+            yield f"{dataset.name}: {unused} stimuli were not used, having no fixations."
 
 
 def _bits(example: Example, densities: Map) -> float:
@@ -132,10 +143,14 @@ def _bits(example: Example, densities: Map) -> float:
     return float(np.log2(densities[list(map(phase_at, onsets_s)), row, column] * rows * columns).mean())
 
 
-def _write_specs(training: Training) -> list[str]:
-    features = "".join(f"  {phase}: {{weights: {PRIORITY}}}\n" for phase in PHASE_ONSETS_S)
-    specs = {"wave": "", "sampler": f"gaze: {{weights: {SAMPLER}}}\n"}
-    for name, rest in specs.items():
-        with atomic_write(training.out / f"{name}-trained.yaml") as partial:
-            partial.write_text(f"extends: {name}-learned\nfeatures:\n{features}{rest}", encoding="utf-8")
-    return [f"Wrote the pipeline {training.out / f'{name}-trained.yaml'}" for name in specs]
+def _write_specs(training: Training) -> Iterator[str]:
+    sampler = f"gaze: {{weights: {SAMPLER}}}\n"
+    for name, preset, weights, rest in (
+        ("wave", "wave-learned", PRIORITY, ""),
+        ("sampler", "sampler-learned", PRIORITY, sampler),
+        ("fast", "sampler-fast", QUICK, sampler),
+    ):
+        features = "".join(f"  {phase}: {{weights: {weights}}}\n" for phase in PHASE_ONSETS_S)
+        with atomic_write(path := training.out / f"{name}-trained.yaml") as partial:
+            partial.write_text(f"extends: {preset}\nfeatures:\n{features}{rest}", encoding="utf-8")
+        yield f"Wrote the pipeline {path}"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,24 +15,36 @@ from attnframe import WeightsError, atomic_write, hub_file, keep_loaded
 
 SHIPPED = Path(__file__).parent
 PRIORITY = "priority.safetensors"
+QUICK = "quick.safetensors"
+"""Of the kind `PRIORITY` too."""
 SAMPLER = "sampler.safetensors"
 _SEEN, _HASH_BYTES = ("fitted_on", "fitted_pictures"), 32
+# A matrix with this many values is stored as whole numbers of 8 bits, times a scale for each row.
+_LARGE, _SCALE = 50_000, ".scale"
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
     arrays: Mapping[str, NDArray[np.float32]]
-    fitted_on: frozenset[str]
+    fitted_on: frozenset[str] = frozenset()
     fitted_pictures: frozenset[str] = frozenset()
+    design: Mapping[str, Any] = field(default_factory=dict)
+    """What the arrays need beside them to be a network."""
 
     def write(self, path: Path, kind: str) -> None:
         from safetensors.numpy import save
 
-        halves = {name: np.ascontiguousarray(values, np.float16) for name, values in self.arrays.items()}
+        stored: dict[str, NDArray[Any]] = {}
+        for name, values in self.arrays.items():
+            if values.ndim == 2 and values.size >= _LARGE:
+                stored[name + _SCALE] = scale = np.abs(values).max(axis=1, keepdims=True) / 127
+                stored[name] = np.rint(values / scale).astype(np.int8)
+            else:
+                stored[name] = np.ascontiguousarray(values, np.float16)
         # As bytes, the hashes take half the room of their text.
-        seen = {key: np.frombuffer(bytes.fromhex("".join(sorted(getattr(self, key)))), np.uint8) for key in _SEEN}
+        stored |= {key: np.frombuffer(bytes.fromhex("".join(sorted(getattr(self, key)))), np.uint8) for key in _SEEN}
         with atomic_write(path) as partial:
-            partial.write_bytes(save({**halves, **seen}, {"kind": kind}))
+            partial.write_bytes(save(stored, {"kind": kind, "design": json.dumps(self.design)}))
 
 
 def backbone_file() -> Path:
@@ -55,11 +69,30 @@ def _read(path: Path, kind: str) -> Weights:
         about = file.metadata() or {}
         if about.get("kind") != kind:
             raise WeightsError(f"{path} holds other weights than this stage's. {_advice(kind)}")
-        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    # Format 1 has the hashes as text in the metadata.
-    seen = [arrays.pop(key).tobytes().hex(" ", _HASH_BYTES) if key in arrays else about.get(key, "") for key in _SEEN]
-    floats = {name: values.astype(np.float32) for name, values in arrays.items()}
-    return Weights(floats, *(frozenset(each.split()) for each in seen))
+        stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    if "design" not in about and kind in (PRIORITY, SAMPLER):
+        return _from_format_1(stored, frozenset(about.get("fitted_on", "").split()), kind)
+    fitted_on, pictures = (frozenset(stored.pop(key).tobytes().hex(" ", _HASH_BYTES).split()) for key in _SEEN)
+    arrays = {
+        name: values.astype(np.float32) * stored.get(name + _SCALE, 1)
+        for name, values in stored.items()
+        if not name.endswith(_SCALE)
+    }
+    return Weights(arrays, fitted_on, pictures, json.loads(about.get("design", "{}")))
+
+
+def _from_format_1(stored: Mapping[str, NDArray[Any]], fitted_on: frozenset[str], kind: str) -> Weights:
+    """They give the same maps of stills, and the same densities. For video they borrow the shipped motion network."""
+    shipped = read_weights(SHIPPED / kind, kind)
+    if kind == PRIORITY:
+        arrays = {f"readouts.{name}": values.astype(np.float32) for name, values in stored.items()}
+        design = {"members": 5, "blocks": 12, "patches": 1036, "video_patches": 1036, "cells_per_patch": 2}
+        return Weights({**shipped.arrays, **arrays}, fitted_on, design=design)
+    # The cues that have been added since come last, and get no weight.
+    arrays = {name: np.zeros_like(shipped.arrays[name]) for name in stored}
+    for name, values in stored.items():
+        arrays[name][tuple(map(slice, values.shape))] = values
+    return Weights(arrays, fitted_on, design={"degree_share": 0, "lapse": 0})
 
 
 def _advice(kind: str) -> str:

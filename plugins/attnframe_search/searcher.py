@@ -41,10 +41,11 @@ class Searcher(TargetFeature):
         return [*super().files(view), SHIPPED / PRIORITY, self.weights or OWN_WEIGHTS]
 
     def prepare(self, frame: Frame) -> dict[str, NDArray[Any]]:
-        from attnframe_learned.ensemble import read_out
+        from attnframe_learned.ensemble import ensemble_on
 
         match, tokens = self.look(frame)
-        priorities = read_out(tokens, frame.full, read_weights(SHIPPED / PRIORITY, PRIORITY))
+        ensemble = ensemble_on(frame.view.device, read_weights(SHIPPED / PRIORITY, PRIORITY))
+        (priorities,) = ensemble.read_out(tokens[None], [frame.full])
         return {"planes": evidence(frame.full, frame.view.pixels_per_degree, match, tokens.cpu().numpy(), priorities)}
 
     def compute(self, frame: Frame) -> Map:

@@ -52,15 +52,16 @@ class TargetFeature(FeatureProducer):
         from attnframe_learned.backbone import patch_grid
         from attnframe_learned.ensemble import tokens_of
 
-        view, backbone = frame.view, self.files(frame.view)[0]
+        view = frame.view
+        self.files(view)  # Refuses a trial without a target.
         grid, picture = grid_for(view.size), target_picture(view.conditions)
         target = Stimulus.of(picture).picture() if picture else None
-        tokens = tokens_of(frame.full, backbone, view.device)
+        tokens = tokens_of(frame.full, view.device)
         if picture is None or target is None:
             return _match_of_words(frame, grid), tokens
         if (match := locating.match_of_crop(frame.full, target, grid, _opacity(picture))) is not None:
             return match, tokens
-        own = tokens_of(target, backbone, view.device, patch_grid(target.shape[1::-1], _TARGET_PATCHES))
+        own = tokens_of(target, view.device, patch_grid(target.shape[1::-1], _TARGET_PATCHES))
         likeness = cosines(tokens[..., DEEPEST].cpu().numpy(), _middle(own[..., DEEPEST].cpu().numpy()))
         return locating.match_of_likeness(likeness, grid), tokens
 

@@ -109,7 +109,7 @@ def _member(number: int, jumps: Jumps, start: Weights | None, training: Training
     torch.manual_seed(rng.integers(2**62))
     network = JumpNetwork(jumps)
     if start:
-        load_into(network, Weights({name: values[number] for name, values in start.arrays.items()}, frozenset()))
+        load_into(network, Weights({name: values[number] for name, values in start.arrays.items()}))
     steps = fit_network(
         network, [(lambda some: network.jump_loss(_shaken(some)), jumps)], epochs, rng, _ADAPTING_PACE if start else 1.0
     )

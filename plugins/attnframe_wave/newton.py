@@ -94,10 +94,13 @@ class Particle(Gaze):
         if self.view.start:
             # Nothing else would tell observers apart who all start on one point.
             glide_deg = self.rng.normal(0, min(self.stage.start_radius_deg, START_GLIDE_DEG), 2)
-            speed_x, speed_y = glide_deg * self.view.retina_px_per_degree * self.stage.damping_per_s
-            fade, kick = 1, 0
-            self._motion[2:6] = speed_x, speed_y, fade, kick
+            self.glide(*glide_deg * self.view.retina_px_per_degree)
         return self.x, self.y, self.dt
+
+    def glide(self, across_px: float, down_px: float) -> None:
+        """Gives a gaze at rest the speed that would carry it so far on a level potential."""
+        fade, kick = 1, 0
+        self._motion[2:6] = across_px * self.stage.damping_per_s, down_px * self.stage.damping_per_s, fade, kick
 
     def step(self, field: Field, time_s: float) -> Move:
         x, y, remaining_s = self.x, self.y, time_s - self.time_s

@@ -67,7 +67,7 @@ def test_a_mass_to_one_side_of_the_gaze_leads_it_to_that_edge(preset, dx, dy):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("solver", "gaze"),
-    itertools.product(*([each.name for each in REGISTRY.stages(kind)] for kind in ("potential", "gaze"))),
+    list(itertools.product(*([each.name for each in REGISTRY.stages(kind)] for kind in ("potential", "gaze")))),
 )
 def test_it_works_with_every_solver_and_gaze(solver, gaze):
     feature, calls = recording()

@@ -88,6 +88,8 @@ def test_trained_weights_give_the_same_maps_and_densities():
     np.testing.assert_allclose(
         attnframe.resample(pipeline.feature_maps(image)["late"], (8, 6)), expected["map"], 2e-3, 2e-5
     )
+    # As the preset stood then.
+    pipeline = pipeline.with_overrides({"gaze.focus": 0.4, "gaze.reach": 0.15})
     grids = [grid for *_, grid in pipeline.log_densities(image, [np.array(expected["scanpath"])])]
     densities = [attnframe.resample(np.exp(grid), (8, 6)) * grid.size for grid in grids]
     np.testing.assert_allclose(densities, expected["densities"], 5e-3, 2e-5)

@@ -92,7 +92,7 @@ def test_rotation_is_applied(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preset", ["wave-video", "cle-itti"])
+@pytest.mark.parametrize("preset", ["wave-video", "cle-itti", "sampler-fast"])
 def test_stepping_a_clip_by_hand_gives_the_fixations_of_a_run(tmp_path, preset):
     path = encode(tmp_path / "clip.mp4")
     pipeline = attnframe.load(preset)

@@ -6,6 +6,7 @@ import bisect
 import math
 import secrets
 import threading
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -15,6 +16,7 @@ from typing import Any, TypeVar
 import cachetools
 import numpy as np
 
+from attnframe.core.frame import Frame
 from attnframe.core.maps import Map, Pixels
 from attnframe.core.stages import FeatureProducer
 from attnframe.core.view import View
@@ -124,13 +126,22 @@ class _RememberingScene(Scene):
     def __init__(self, scenes: Scenes, before_computing: Callable[[FeatureProducer], None]) -> None:
         super().__init__(scenes.spec, scenes.view)
         self._scenes, self._before_computing = scenes, before_computing
+        self._unseen: dict[int, deque[Frame]] = defaultdict(deque)
 
     def feature_map(self, feature: FeatureProducer, content: str | None) -> Map:
-        remember, key = self._scenes.memory.remember, (self._scenes.keys[id(feature)], self.frame.time_s)
+        # A feature that remembers must first see the frames whose maps were kept, and its maps depend on their rate.
+        remembers, unseen = feature.remembers and self.view.is_video, self._unseen[id(feature)]
+        remember = self._scenes.memory.remember
+        key = self._scenes.keys[id(feature)], self.frame.time_s, feature.rate_hz if remembers else None
+        if not remembers:
+            unseen.clear()
+        unseen.append(self.frame)
 
         def raw() -> Map:
             self._before_computing(feature)
-            return compute_map(feature, self.frame, content)
+            while unseen:
+                values = compute_map(feature, unseen.popleft(), content)
+            return values
 
         def finished() -> Map:
             # A network's own map is kept too, so that another blur does not run it again.

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import attnframe
 from attnframe.stimuli import find_stimuli
+from tests.stimuli.test_video import encode
 
 DENSITY = np.zeros((10, 20))
 DENSITY[2, 15], DENSITY[8, 1] = 0.8, 0.2
@@ -75,3 +78,43 @@ def test_a_wrong_map_is_refused(study, files, settings, message):
 def test_a_missing_folder_is_refused_before_anything_runs(study):
     with pytest.raises(attnframe.SpecError, match=r"features\.saliency\.folder"):
         study[1](folder="nowhere")
+
+
+@pytest.fixture
+def clip(tmp_path):
+    """Fifty frames, maps whose peak is in the column of the frame's number, and the column of each mass's peak."""
+    (tmp_path / "maps").mkdir()
+    path = encode(tmp_path / "walk.mp4")
+
+    def peaks():
+        changes = {
+            "features.saliency": {"use": "precomputed", "folder": "maps"},
+            "retina": {"size": [50, 8], "long_side": None},
+        }
+        masses = attnframe.load("itti", overrides=changes).masses(path)
+        return [int(mass.array()[0].argmax()) for mass, *_ in masses]
+
+    return np.eye(50, dtype=np.uint8)[:, None].repeat(8, axis=1) * 255, peaks
+
+
+def save_numbered(maps, first=1):
+    Path("maps/walk").mkdir()
+    for number, values in enumerate(maps, first):
+        save(Path(f"maps/walk/model2_frame{number}.png"), values)
+
+
+@pytest.mark.parametrize("write", [save_numbered, lambda maps: np.save("maps/walk.npy", maps[:, None])])
+def test_a_video_can_have_a_map_for_each_frame(clip, write):
+    maps, peaks = clip
+    write(maps)
+    assert peaks() == list(range(50))
+
+
+def test_maps_that_do_not_line_up_with_the_frames_are_refused(clip):
+    maps, peaks = clip
+    save_numbered(maps[1:], first=0)
+    with pytest.raises(attnframe.InputError, match=r"49 maps, and walk\.mp4 has 50 frames"):
+        peaks()
+    save(Path("maps/walk/model2_frame50.png"), maps[0])
+    with pytest.raises(attnframe.InputError, match=r"frame50\.png is out of turn"):
+        peaks()

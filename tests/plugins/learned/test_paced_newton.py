@@ -34,3 +34,13 @@ def test_the_gaze_stands_still_for_log_normal_rests():
     rests_s = np.diff(np.flatnonzero(moving[1:] & ~moving[:-1])) / 1000 - stage.flight_s
     assert np.median(rests_s) == pytest.approx(0.2, rel=0.08)
     assert np.log(rests_s).std() == pytest.approx(0.3, rel=0.15)
+
+
+def test_on_a_level_potential_throws_carry_the_gaze_log_normal_distances():
+    view, level = View((4000, 4000), (2000, 2000), 4.0), Fixed(np.ones((2000, 2000), np.float32))
+    throw = {"median_deg": 5, "spread": 0.5, "upright": 1}
+    stage = PacedNewton(throw=throw, damping_per_s=260, first_rest_s=0.07, rest_s=0.06, rest_spread=0)
+    gaze = stage.start(view, np.random.default_rng(0), 0.01)
+    moves = np.array([gaze.begin(level), *(gaze.step(level, tick / 100) for tick in range(1, 4000))])
+    logs = np.log(np.hypot(*np.diff(moves[4::10, :2], axis=0).T) / 2)
+    assert (np.exp(logs.mean()), logs.std()) == pytest.approx((5, 0.5), rel=0.1)

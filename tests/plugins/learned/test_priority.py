@@ -12,7 +12,7 @@ import attnframe
 from attnframe import Frame, View, WeightsError
 from attnframe_learned import backbone, ensemble
 from attnframe_learned.priority import LearnedPriority, backbone_file
-from attnframe_learned.weights_file import PRIORITY, SAMPLER, SHIPPED
+from attnframe_learned.weights_file import PRIORITY, SAMPLER, SHIPPED, Weights, read_weights
 
 
 def frame_of(rgb):
@@ -24,6 +24,7 @@ def photo(portrait):
     return np.asarray(Image.open(portrait).convert("RGB"))
 
 
+@pytest.mark.slow
 def test_the_backbone_is_that_of_transformers(photo):
     from transformers import Dinov2Model
 
@@ -33,15 +34,16 @@ def test_the_backbone_is_that_of_transformers(photo):
         pixels = backbone.standardized(photo, (columns * 14, rows * 14))
         states = reference(pixels, output_hidden_states=True).hidden_states
     normed = [torch.layer_norm(states[block][0, 1:], (384,)) for block in backbone.READ_AFTER_BLOCKS]
-    tokens = backbone.Backbone(backbone_file()).tokens(photo, (columns, rows))
+    tokens = backbone.Backbone(backbone_file()).tokens(pixels)[0]
     np.testing.assert_allclose(tokens, torch.cat(normed, dim=1).reshape(rows, columns, -1), atol=2e-3)
 
 
 @pytest.mark.slow
-def test_a_face_draws_the_map_away_from_the_centre(photo):
+@pytest.mark.parametrize("network", ["full", "quick"])
+def test_a_face_draws_the_map_away_from_the_centre(photo, network):
     canvas = np.full((900, 1600, 3), 128, np.uint8)
     canvas[250:850, 1050:1562] = photo
-    density = LearnedPriority().compute(frame_of(canvas))
+    density = LearnedPriority(network=network).compute(frame_of(canvas))
     assert density.sum() == pytest.approx(1, abs=1e-4)
     on_canvas = attnframe.resample(density, (1600, 900))
     face = on_canvas[350:590, 1210:1420]
@@ -52,15 +54,15 @@ def test_a_face_draws_the_map_away_from_the_centre(photo):
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", [(1, 1), (3, 4000), (2000, 7)])
 def test_any_shape_gives_a_density(shape):
-    density = LearnedPriority(phase="late").compute(frame_of(np.zeros((*shape, 3), np.uint8)))
+    density = LearnedPriority(phase="late", network="quick").compute(frame_of(np.zeros((*shape, 3), np.uint8)))
     assert density.min() > 0
     assert density.sum() == pytest.approx(1, abs=1e-4)
 
 
 @pytest.mark.slow
 def test_one_pass_serves_all_phases(photo, monkeypatch):
-    passes, predict = [], ensemble.predict
-    monkeypatch.setattr(ensemble, "predict", lambda *arguments: passes.append(1) or predict(*arguments))
+    passes, predict = [], ensemble.Ensemble.predict
+    monkeypatch.setattr(ensemble.Ensemble, "predict", lambda *arguments: passes.append(1) or predict(*arguments))
     maps = attnframe.load("sampler-learned").feature_maps(photo[::2, ::2])
     assert len(passes) == 1
     assert not np.allclose(maps["early"], maps["late"])
@@ -85,6 +87,15 @@ def test_wrong_weights_are_named(tmp_path, portrait):
         with pytest.raises(WeightsError, match="attnframe train") as raised:
             attnframe.load("sampler-learned", overrides={"features.early.weights": path}).run(portrait)
         assert str(path) in str(raised.value)
+
+
+def test_a_large_matrix_is_stored_in_a_byte_a_value_and_comes_back_within_its_rounding(tmp_path):
+    values = np.random.default_rng(0).normal(size=(64, 1920)).astype(np.float32) * np.geomspace(1e-3, 1, 64)[:, None]
+    Weights({"large": values}, design={"patches": 7}).write(tmp_path / "w", PRIORITY)
+    read = read_weights(tmp_path / "w", PRIORITY)
+    assert (tmp_path / "w").stat().st_size < 1.02 * values.size
+    assert (np.abs(read.arrays["large"] - values) <= np.abs(values).max(axis=1, keepdims=True) / 253).all()
+    assert read.design == {"patches": 7}
 
 
 def test_the_shipped_weights_are_small():
