@@ -169,6 +169,16 @@ class GazeIntegrator(Stage):
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         """One observer's gaze. `rng` is its only source of randomness, and `dt` is a tick in seconds."""
 
+    def fast_forward(
+        self, gazes: Sequence[Gaze], fields: Sequence[Field], mass: Mass, times_s: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        """Many ticks in one call: what `advance` of the fields and `step` of the gazes to each time would do by turns.
+
+        It gets one observer, or all those of a batch. Returns the positions as [observer, tick, (x, y)], or None,
+        having changed nothing, to leave those ticks to the engine.
+        """
+        return None
+
 
 class FixationExtractor(Stage):
     """Turns a gaze trace into fixations."""

@@ -55,7 +55,7 @@ class Observer:
         self.number, self.rate_hz = number, spec.ticks_per_s
         rng = observer_rng(seed, view.name, number)
         self.field = field or call(spec.potential, view, spec.potential.start, view)
-        self._gaze = call(spec.gaze, view, spec.gaze.start, view, rng, 1 / self.rate_hz)
+        self.gaze = call(spec.gaze, view, spec.gaze.start, view, rng, 1 / self.rate_hz)
         self._detector = call(spec.fixations, view, lambda: spec.fixations.for_gaze(spec.gaze).start(view))
         self.sight = sight
         """Its own maps and mass. None where no feature depends on the gaze."""
@@ -84,6 +84,17 @@ class Observer:
     def tick_at(self, time_s: float) -> int:
         """The first tick that starts at or after that time."""
         return math.ceil(time_s * self.rate_hz - 1e-3)
+
+    @property
+    def looks_freely(self) -> bool:
+        """Nothing but its field and its gaze has a part in the next ticks."""
+        return self._landings is None and self.sight is None and self._fused and self.due <= self.tick + 1
+
+    def follow(self, times_s: list[float], trace: NDArray[np.float64]) -> None:
+        """Take on the ticks through which the field and the gaze were fast-forwarded."""
+        self._samples += zip(times_s, *trace.T.tolist(), strict=True)
+        self.xy, self.tick = self._samples[-1][1:], self.tick + len(times_s)
+        self.due = self.tick + 1
 
     def run_to(self, span: Span, end: int) -> None:
         mass, sight = span.mass, self.sight
@@ -124,7 +135,7 @@ class Observer:
 
     def _step(self, time_s: float) -> Point:
         try:
-            x, y, until_s = self._gaze.step(self.field, time_s) if self.begun else self._begin()
+            x, y, until_s = self.gaze.step(self.field, time_s) if self.begun else self._begin()
             due = round(min(until_s, 1e9) * self.rate_hz)
             on_retina = -0.5 <= x <= self._edges[0] and -0.5 <= y <= self._edges[1]
         except Exception as error:
@@ -141,17 +152,17 @@ class Observer:
         return x, y
 
     def _begin(self) -> Move:
-        x, y, until_s = self._gaze.begin(self.field)
+        x, y, until_s = self.gaze.begin(self.field)
         if (start := self._view.start) is None or start == (x, y):
             return x, y, until_s
-        self._gaze.impose(*start, 0.0)
+        self.gaze.impose(*start, 0.0)
         return *start, until_s
 
     def _land(self, landings: deque[Landing], time_s: float) -> Point:
         if self._before_landing:
             self._before_landing()
         _, xy = landings.popleft()
-        call(self._spec.gaze, self._view, self._gaze.impose, *xy, time_s)
+        call(self._spec.gaze, self._view, self.gaze.impose, *xy, time_s)
         self._await_landing()
         return xy
 
@@ -159,7 +170,7 @@ class Observer:
         self.due = max(self._landings[0][0], self.tick) if self._landings else sys.maxsize
 
     def log_density(self) -> NDArray[Any]:
-        return call(self._spec.gaze, self._view, self._gaze.log_density, self.field, self.tick / self.rate_hz)
+        return call(self._spec.gaze, self._view, self.gaze.log_density, self.field, self.tick / self.rate_hz)
 
     def potential(self) -> Map:
         """A copy of the potential now, on the retina."""

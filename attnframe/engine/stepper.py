@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from attnframe.core.states import Field
 from attnframe.core.view import View
-from attnframe.engine.faults import call
+from attnframe.engine.faults import call, fault
 from attnframe.engine.observer import Observer, TraceSink
 from attnframe.engine.scene import Span
 from attnframe.engine.sight import Sight
 from attnframe.engine.tally import MassTally
 from attnframe.spec.definition import Spec
 from attnframe.support.threads import Mapper
+
+# Ctrl-C waits for a compiled call to return.
+_MOST_TICKS_AT_ONCE = 512
 
 
 class Stepper:
@@ -39,21 +44,16 @@ class Stepper:
             Observer(spec, view, seed, number, field, trace, Sight(spec, view, tally) if apart else None)
             for number, field in zip(numbers, fields, strict=True)
         ]
+        self._spec, self._view = spec, view
         self._spread = spread if apart or fields[0] is None else None
 
     def advance(self, span: Span, until_s: float) -> None:
         """Move on to a time within the span."""
         end = self.observers[0].tick_at(until_s)
         if self._spread:
-            list(self._spread(lambda observer: observer.run_to(span, end), self.observers))
+            list(self._spread(lambda observer: self._run([observer], span, end), self.observers))
         else:
-            # The fields of a batch all take a tick before any of them is read.
-            for tick in range(self.observers[0].tick, end + 1):
-                for observer in self.observers:
-                    observer.propagate(span.mass, tick)
-                for observer in self.observers:
-                    while observer.due == tick:
-                        observer.move()
+            self._run(self.observers, span, end)
         for observer in self.observers:
             observer.detect()
 
@@ -62,3 +62,39 @@ class Stepper:
             observer.finish(end_s)
             if observer.sight:
                 observer.sight.count(end_s)
+
+    def _run(self, group: Sequence[Observer], span: Span, end: int) -> None:
+        """Moves one observer, or those of a batch, to tick `end`."""
+        first = group[0]
+        if self._spec.gaze.continuous and all(observer.looks_freely for observer in group):
+            if not first.begun:
+                self._tick_by_tick(group, span, first.tick)
+            while first.tick < end and self._fast_forward(group, span, min(end, first.tick + _MOST_TICKS_AT_ONCE)):
+                pass
+        self._tick_by_tick(group, span, end)
+
+    def _fast_forward(self, group: Sequence[Observer], span: Span, end: int) -> bool:
+        stage, view, first = self._spec.gaze, self._view, group[0]
+        times_s = np.arange(first.tick + 1, end + 1) / first.rate_hz
+        gazes, fields = [each.gaze for each in group], [each.field for each in group]
+        traces = call(stage, view, stage.fast_forward, gazes, fields, span.mass, times_s)
+        if traces is None:
+            return False
+        shape = len(group), len(times_s), 2
+        if np.shape(traces) != shape or not (np.abs(traces - view.center) <= np.divide(view.retina, 2)).all():
+            raise fault(stage, view, f"should fast-forward to an array of shape {shape}, on the retina {view.retina}.")
+        for observer, trace in zip(group, traces, strict=True):
+            observer.follow(times_s.tolist(), trace)
+        return True
+
+    def _tick_by_tick(self, group: Sequence[Observer], span: Span, end: int) -> None:
+        if self._spread:
+            group[0].run_to(span, end)
+            return
+        # The fields of a batch all take a tick before any of them is read.
+        for tick in range(group[0].tick, end + 1):
+            for observer in group:
+                observer.propagate(span.mass, tick)
+            for observer in group:
+                while observer.due == tick:
+                    observer.move()

@@ -9,8 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-
 from attnframe.support.files import digest_of, file_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,8 +16,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function, **options: Any) -> Function:
     """`numba.njit` with a cache that an edit of any Python file in the function's folder renews."""
+    import numba
+
     # Numba looks at the function's own file alone, and misses what it calls from others. Its cache goes by this name.
-    function.__qualname__ += f"_{_folder_digest(Path(inspect.getfile(function)).parent)}"
+    function.__qualname__ += f"_{folder_digest(Path(inspect.getfile(function)).parent)}"
     kernel = numba.njit(nogil=True, **options)(function)
     # Where neither the install nor the home folder can be written, each process compiles for itself.
     with suppress(RuntimeError):
@@ -28,5 +28,5 @@ def compiled(function: Function, **options: Any) -> Function:
 
 
 @functools.cache
-def _folder_digest(folder: Path) -> str:
+def folder_digest(folder: Path) -> str:
     return digest_of([file_digest(path) for path in sorted(folder.glob("*.py"))])[:12]

@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from attnframe import Field, Map, Mass, Patch, Point, View
+from attnframe_wave.arrays import LANES, NO_INHIBITION, aligned, gaze_profiles, mass_planes, whole_lanes
 from attnframe_wave.green import LUMP_SPACING_PX, RIM_PX, Green
-from attnframe_wave.lanes import LANES, aligned, whole_lanes
-from attnframe_wave.source import NO_INHIBITION, gaze_profiles, mass_planes, trace_gaze
+from attnframe_wave.source import trace_gaze
 from attnframe_wave.summation import SIDE, add_lumps, lump, sum_pixels, update_source
 
 # Lumps stand for the mass that is at least this far from the gaze.

@@ -8,20 +8,17 @@ Indices count elements from an array's start, whatever its shape, and are not ch
 from __future__ import annotations
 
 import functools
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from attnframe import Map, compiled
-
-LANES = 16
+from attnframe import compiled
+from attnframe_wave.arrays import LANES
 
 Box = tuple[int, int, int, int]
 """(top, bottom, left, right), where bottom and right are excluded."""
@@ -29,19 +26,6 @@ Box = tuple[int, int, int, int]
 kernel: Any = functools.partial(compiled, error_model="numpy")
 inlined: Any = numba.njit(forceinline=True, error_model="numpy")
 intrinsic: Any = numba.extending.intrinsic
-
-
-def whole_lanes(length: int) -> int:
-    """`length`, rounded up to a multiple of `LANES`."""
-    return -(-length // LANES) * LANES
-
-
-def aligned(*shape: int, allocate: Callable[..., Map] = np.zeros) -> Map:
-    """A new array that begins on a cache line."""
-    size = math.prod(shape)
-    memory = allocate(size + LANES, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % LANES
-    return memory[start : start + size].reshape(shape)
 
 
 class Lanes(types.Type):

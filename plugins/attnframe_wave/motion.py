@@ -32,7 +32,9 @@ def move(
     the move, then the other half at the new position. Each step's length follows the curvature and the speed.
     The time returned is NaN if the force is not finite.
     """
-    x, y, speed_x, speed_y, fade, kick, damping, gain, last_x, last_y = motion
+    # Unpacking the array could raise, which takes Numba's runtime.
+    x, y, speed_x, speed_y, fade, kick = motion[0], motion[1], motion[2], motion[3], motion[4], motion[5]
+    damping, gain, last_x, last_y = motion[6], motion[7], motion[8], motion[9]
     while remaining_s > 0:
         column, row = int(x) - left, int(y) - top
         if not (1 <= column < values.shape[1] - 2 and 1 <= row < values.shape[0] - 2):

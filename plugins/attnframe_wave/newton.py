@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field as Bounds
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from attnframe import Field, Gaze, GazeIntegrator, InputError, Move, Parameters, Point, View
+from attnframe import Field, Gaze, GazeIntegrator, InputError, Mass, Move, Parameters, Point, View
+from attnframe_wave.carrier import Carrier
 
 # Bilinear interpolation of central differences reads this far from the nearest pixel.
 FORCE_RADIUS_PX = 2
 # No speed across or down, and no half step left over from the last move.
 AT_REST = (0.0, 0.0, 0.0, 0.0)
 START_GLIDE_DEG = 0.25
+NOT_FINITE = "The force on the gaze is not finite. Lower the mass's weights or the gain."
 
 
 class Noise(Parameters):
@@ -48,6 +53,21 @@ class Newton(GazeIntegrator):
     def start(self, view: View, rng: np.random.Generator, dt: float) -> Gaze:
         return Particle(self, view, rng, dt)
 
+    def fast_forward(
+        self, gazes: Sequence[Gaze], fields: Sequence[Field], mass: Mass, times_s: NDArray[np.float64]
+    ) -> NDArray[np.float64] | None:
+        particles = [gaze for gaze in gazes if isinstance(gaze, Particle) and _obeys_newton_alone(type(gaze))]
+        if len(particles) < len(gazes) or not isinstance(fields[0], Carrier):
+            return None
+        motions = np.array([each._motion for each in particles])
+        trace = fields[0].carry(mass, particles[0].dt, motions, np.array([each._legs(times_s) for each in particles]))
+        if np.isnan(trace).any():
+            raise InputError(NOT_FINITE)
+        for particle, motion in zip(particles, motions, strict=True):
+            particle._motion = motion
+            particle.x, particle.y, particle.time_s = float(motion[0]), float(motion[1]), float(times_s[-1])
+        return trace
+
     def files(self, view: View) -> list[Path]:
         return []
 
@@ -56,15 +76,18 @@ class Particle(Gaze):
     """One observer's gaze under `newton`. A subclass can override `starting_point` and `drift`."""
 
     def __init__(self, stage: Newton, view: View, rng: np.random.Generator, dt: float) -> None:
-        from attnframe_wave.motion import move
-
         self.stage, self.view, self.rng, self.dt = stage, view, rng, dt
         self.x, self.y = view.center
         self.time_s = 0.0
-        self._move = move
         self._motion = np.array([*view.center, *AT_REST, stage.damping_per_s, stage.gain, *np.subtract(view.retina, 1)])
         self._draws: list[Point] = []
         self._drawn = 0
+
+    @functools.cached_property
+    def _move(self) -> Callable[..., tuple[float, float, float]]:
+        from attnframe_wave.motion import move
+
+        return move
 
     def starting_point(self) -> Point:
         """Uniform over the part of the starting disc that lies on the image."""
@@ -106,7 +129,7 @@ class Particle(Gaze):
             values, left, top = field.patch(x, y, FORCE_RADIUS_PX)
             x, y, remaining_s = self._move(self._motion, values, left, top, drift_x, drift_y, remaining_s)
         if math.isnan(remaining_s):
-            raise InputError("The force on the gaze is not finite. Lower the mass's weights or the gain.")
+            raise InputError(NOT_FINITE)
         self.x, self.y, self.time_s = x, y, time_s
         return x, y, time_s + self.dt
 
@@ -114,3 +137,16 @@ class Particle(Gaze):
         width, height = self.view.retina
         self.x, self.y, self.time_s = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0), time_s
         self._motion[:6] = self.x, self.y, *AT_REST
+
+    def _legs(self, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The drift and the duration of a `step` to each of these times."""
+        legs = np.zeros((len(times_s), 3))
+        legs[0, 2], legs[1:, 2] = times_s[0] - self.time_s, times_s[1:] - times_s[:-1]
+        if self.stage.noise:
+            legs[:, :2] = [self.drift(time_s) for time_s in (times_s - legs[:, 2] / 2).tolist()]
+        return legs
+
+
+def _obeys_newton_alone(kind: type[Particle]) -> bool:
+    """Whether a kernel can stand in for it. A subclass's own drift, for one, may depend on where the gaze has got to."""
+    return all(getattr(kind, name) is getattr(Particle, name) for name in ("begin", "step", "impose", "drift"))

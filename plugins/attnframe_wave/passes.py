@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from attnframe import View
 
@@ -35,7 +35,7 @@ class Scheme(Protocol):
 
     def passes(self, view: View, dt: float) -> list[Pass]: ...
 
-    def reach_px(self, time_s: float) -> float: ...
+    def reach_px(self, time_s: Any) -> Any: ...
 
 
 def mass_pass(carry: float, momentum: float, coupling: float, forcing: float) -> Pass:

@@ -6,7 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, model_validator
 
@@ -38,9 +38,9 @@ class WaveScheme(PotentialSolver):
     def passes(self, view: View, dt: float) -> list[Pass]:
         """The stencils that make up a tick of `dt` seconds."""
 
-    def reach_px(self, time_s: float) -> float:
-        """How far into the padding the field matters by then. A damped wave spreads no faster than diffusion."""
-        return 4 + 2.7 * self.speed * math.sqrt(time_s / self.drag) if self.drag else math.inf
+    def reach_px(self, time_s: Any) -> Any:
+        """How far into the padding the field matters by a time or times. It spreads no faster than diffusion."""
+        return 4 + 2.7 * self.speed * (time_s / self.drag) ** 0.5 if self.drag else math.inf
 
     def start(self, view: View) -> Field:
         from attnframe_wave.wave_field import WaveField

@@ -6,36 +6,16 @@ A field stores 1 − I, which rests at 1. I itself would decay through the denor
 from __future__ import annotations
 
 import math
-import weakref
 from typing import Any
 
 import numpy as np
 
-from attnframe import Inhibition, Map, Mass, View
-from attnframe_wave.lanes import LANES, aligned, fma, inlined, kernel, load, splat, store, whole_lanes
+from attnframe import Map
+from attnframe_wave.arrays import LANES
+from attnframe_wave.lanes import fma, inlined, kernel, load, splat, store
 
-NO_INHIBITION = Inhibition(rate_per_s=0)
 REACH_SIGMAS = 6
 """Beyond this the Gaussian is below the precision of float32."""
-
-_planes: weakref.WeakKeyDictionary[Mass, Map] = weakref.WeakKeyDictionary()
-
-
-def mass_planes(mass: Mass) -> Map:
-    """[inhibitable, steady if any], with rows filled up to whole lanes. Made once for all observers."""
-    if (planes := _planes.get(mass)) is None:
-        parts = [mass.inhibitable] if mass.steady is None else [mass.inhibitable, mass.steady]
-        height, width = mass.inhibitable.shape
-        planes = aligned(len(parts), height, whole_lanes(width))
-        for plane, part in zip(planes, parts, strict=True):
-            plane[:, :width] = part
-        _planes[mass] = planes
-    return planes
-
-
-def gaze_profiles(view: View, slots: int) -> Map:
-    """Room for `trace_gaze`."""
-    return aligned(slots, 2, whole_lanes(max(view.retina)))
 
 
 @kernel

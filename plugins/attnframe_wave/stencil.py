@@ -1,22 +1,12 @@
-"""The kernels that run a scheme's passes over the padded grid.
-
-state     [plane, row, column]: the planes of the passes, and 1 − I last. The retina begins at the same row and column,
-          a multiple of `LANES`.
-mass      from `mass_planes`
-passes    a row for each `Pass`, flattened
-profiles  each tick's gaze, from `trace_gaze`
-reaches   how far into the padding each tick computes
-margin    how far the wall, where φ = 0, lies from the retina
-parity    whether planes 0 and 1 have changed places
-"""
+"""The kernel that runs a scheme's passes over the padded grid."""
 
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from attnframe import Map
-from attnframe_wave.lanes import LANES, Box, beside, fma, inlined, kernel, load, splat, store
+from attnframe_wave.arrays import LANES, Grid
+from attnframe_wave.lanes import Box, beside, fma, inlined, kernel, load, splat, store
 from attnframe_wave.passes import MASS, SPARE
 from attnframe_wave.source import inhibit, inhibited_mass
 
@@ -27,32 +17,21 @@ FLUSH = 1e-22
 
 
 @kernel
-def evolve(
-    state: Map,
-    mass: Map,
-    passes: Map,
-    profiles: Map,
-    reaches: NDArray[np.int64],
-    width: int,
-    margin: int,
-    blend: float,
-    parity: int,
-    ticks: int,
-    box: Box,
-) -> None:
-    """Runs `ticks` ticks in place. The result is right within `box`.
+def evolve(grid: Grid, state: Map, box: Box) -> None:
+    """Runs the waiting ticks on `state` in place. The result is right within `box`.
 
     All passes of all ticks travel down the grid together, band by band and each a row behind the last, so that a
     row is fetched into the cache once for all of them.
     """
-    height = mass.shape[1]
+    mass, passes, profiles, reaches, blend = grid.mass, grid.passes, grid.profiles, grid.reaches, grid.blend
+    height, width, margin, done, ticks = mass.shape[1], grid.width, grid.margin, grid.ticks[0], grid.ticks[1]
     origin = (state.shape[1] - height) // 2
     top, bottom, left, right = box
     depth = ticks * len(passes)
     band_rows = max(BAND_CELLS // min(right - left, width), 2)
     for front in range(top - depth + 1, bottom + depth - 1, band_rows):
         for tick in range(ticks):
-            reach, swap = reaches[tick], (parity + tick) & 1
+            reach, swap = reaches[tick], (done + tick) & 1
             for index in range(len(passes)):
                 lag = tick * len(passes) + index
                 # Each pass still to come needs one more pixel round the box.
@@ -120,38 +99,3 @@ def _add_mass(state: Map, target: int, mass: Map, weight: float, gazes: Map, tic
 def _plane(number: float, swap: int) -> int:
     plane = int(number)
     return plane ^ swap if 0 <= plane < SPARE else plane
-
-
-@kernel
-def preview(
-    window: Map,
-    scratch: Map,
-    state: Map,
-    mass: Map,
-    passes: Map,
-    profiles: Map,
-    reaches: NDArray[np.int64],
-    width: int,
-    margin: int,
-    blend: float,
-    parity: int,
-    ticks: int,
-    top: int,
-    left: int,
-) -> None:
-    """Fills `window` with what `evolve` would leave from (top, left) on, and leaves `state` as it is.
-
-    A pass carries values by one pixel, so only a small part of the grid bears on the window.
-    """
-    planes, rows, stride = state.shape
-    bottom, right = top + len(window), left + LANES
-    cone = ticks * len(passes)
-    for plane in range(planes):
-        for row in range(max(top - cone, 0), min(bottom + cone, rows)):
-            for column in range(max(left - cone, 0) & -LANES, min(right + cone, stride), LANES):
-                cell = (plane * rows + row) * stride + column
-                store(scratch, cell, load(state, cell))
-    evolve(scratch, mass, passes, profiles, reaches, width, margin, blend, parity, ticks, (top, bottom, left, right))
-    now = (parity + ticks) & 1
-    for row in range(top, bottom):
-        store(window, (row - top) * LANES, load(scratch, (now * rows + row) * stride + left))

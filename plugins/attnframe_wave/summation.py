@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from attnframe import Map
+from attnframe_wave.arrays import LANES
 from attnframe_wave.green import TABLE_OVERHANG_PX
-from attnframe_wave.lanes import LANES, Box, fma, inlined, kernel, load, splat, store, total_of
+from attnframe_wave.lanes import Box, fma, inlined, kernel, load, splat, store, total_of
 from attnframe_wave.source import inhibit, inhibited_mass
 
 SIDE = 5
