@@ -58,10 +58,13 @@ def _weigh(state, passes, index, swap, box):
 
 
 @inlined
-def _add_mass(state, plane, mass, weight, gazes, tick, blend, box):
-    target, open_shares, gaze = state[plane], state[-1], gazes[tick]
+def _drive(grid, state, index, tick, swap, box):
+    _weigh(state, grid.passes, index, swap, box)
+    mass, weight, blend = grid.mass, grid.passes[index, 8], grid.blend
+    target, open_shares, gaze = state[1 - swap], state[-1], grid.profiles[tick]
     origin = (len(target) - mass.shape[1]) // 2
-    top, bottom, left, right = box
+    top, bottom = max(box[0] - origin, 0), min(box[1] - origin, mass.shape[1])
+    left, right = max(box[2] - origin, 0), min(box[3] - origin, grid.width)
     across, kept, gained, steady = gaze[0], np.float32(1 - blend), np.float32(blend), np.float32(len(mass) - 1)
     for y in range(top, bottom):
         shares, out, down = open_shares[origin + y, origin:], target[origin + y, origin:], gained * gaze[1, y]

@@ -10,7 +10,9 @@ import functools
 import importlib
 import importlib.util
 import os
+import sys
 import threading
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -33,7 +35,8 @@ def precompiled(module: str, name: str) -> Callable[..., None]:
     """The `compiled` function of that name, whose module is imported only when it has to be compiled again.
 
     It takes numbers, C-ordered arrays and named tuples of them, and returns nothing. A call costs some microseconds
-    for each array. One that needs Numba's runtime, as it allocates or can raise, is called through Numba.
+    for each array. One that needs Numba's runtime, as it allocates or can raise, is called through Numba. So is any
+    on a system other than Linux, where this way of linking has not been tried.
     """
     linked: dict[Kinds, Callable[..., None] | None] = {}
 
@@ -41,7 +44,7 @@ def precompiled(module: str, name: str) -> Callable[..., None]:
         values: list[Any] = []
         if (kinds := _flatten(arguments, values)) not in linked:
             with _linking:
-                linked[kinds] = _link(module, name, kinds)
+                linked[kinds] = _link(module, name, kinds) if sys.platform == "linux" else None
         if function := linked[kinds]:
             function(*values)
         else:
@@ -80,7 +83,8 @@ def _unflatten(kinds: Kinds, types: list[str], names: dict[str, Any]) -> str:
         maker, parts = kind
         names[name := f"maker{len(names)}"] = maker
         if isinstance(maker, np.dtype):
-            return f"carray({parameter('voidptr')}, ({''.join(parameter('int64') + ',' for _ in range(parts))}), {name})"
+            address, sides = parameter("voidptr"), "".join(f"{parameter('int64')}," for _ in range(parts))
+            return f"carray({address}, ({sides}), {name})"
         return f"{name}({_unflatten(parts, types, names)})"
 
     return ", ".join(map(argument, kinds))
@@ -101,7 +105,7 @@ def _link(module: str, name: str, kinds: Kinds) -> Callable[..., None] | None:
     stored = _store_for(folder).remember(key, lambda: _compile(module, name, source, types, names))
     builder = llvm.JITLibraryBuilder().add_object_img(stored["code"].tobytes()).add_current_process()
     try:
-        library = builder.export_symbol(symbol := stored["symbol"].item()).link(_linker(), f"{key}{id(builder)}")
+        library = builder.export_symbol(symbol := stored["symbol"].item()).link(_linker(), uuid.uuid4().hex)
     except RuntimeError:
         return None
     function = ctypes.CFUNCTYPE(None, *(_C_TYPES[each] for each in types))(library[symbol])
@@ -128,8 +132,6 @@ def _compile(module: str, name: str, source: str, types: list[str], names: dict[
         cpu=numba.config.CPU_NAME or llvm.get_host_cpu_name(),  # type: ignore[attr-defined]
         features=llvm.get_host_cpu_features().flatten() if features is None else features,
         opt=3,
-        reloc="pic",
-        codemodel="small",
         jit=True,
     )
     code = llvm.parse_assembly(entry.inspect_llvm())

@@ -12,7 +12,7 @@ NOW, BEFORE = 0, 1
 SPARE = 2
 """The first of the planes that hold values within a tick."""
 MASS = -1
-"""In place of a third plane: the inhibited mass μ. Exactly one pass of a tick takes it."""
+"""In place of a third plane: the inhibited mass μ. Exactly one pass of a tick takes it, a `mass_pass`."""
 
 
 class Term(NamedTuple):

@@ -46,8 +46,8 @@ def inhibit(open_share: Any, across: Any, down: float, blend: float) -> Any:
 
 
 @inlined
-def inhibited_mass(mass: Map, index: int, open_share: Any) -> Any:
-    """μ at `index` of `mass_planes`."""
-    if mass.shape[0] == 1:
+def inhibited_mass(mass: Map, parts: int, index: int, open_share: Any) -> Any:
+    """μ at `index` of `mass_planes`, of which there are `parts`."""
+    if parts == 1:
         return load(mass, index) * open_share
     return fma(load(mass, index), open_share, load(mass, index + mass.shape[1] * mass.shape[2]))

@@ -29,7 +29,7 @@ def update_source(source: Map, open_shares: Map, mass: Map, profiles: Map, blend
             cell = y * stride + x
             open_share = inhibit(load(open_shares, cell), load(profiles, x), down, blend)
             store(open_shares, cell, open_share)
-            store(source, cell, inhibited_mass(mass, cell, open_share))
+            store(source, cell, inhibited_mass(mass, len(mass), cell, open_share))
 
 
 @kernel
