@@ -1,7 +1,8 @@
-"""The wave against plain PyTorch, each solver against ex2, and the wave paper's Fig. 3. All on one core."""
+"""The wave against plain PyTorch, each solver against ex2, and the wave paper's Fig. 3. All with one core."""
 
 from __future__ import annotations
 
+import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,18 +12,20 @@ from benchmarks.measuring import Table, duration, python
 PLOT = Path(__file__).resolve().parents[1] / "docs/images/scaling.png"
 SOLVERS = {"ex2": "wave", "ex1": "wave-ex1", "imp": "wave-imp", "poisson": "poisson", "gravity": "gravity"}
 PHOTOS_BY_RETINA = {(224, 224): 10, (1024, 768): 1}
+GPU_OBSERVERS = (10, 100)
 SWEPT_SIDES = (112, 224, 448, 896, 1792)
 # The paper runs G-Eymol at the rate of a video, since it has no stability limit.
 SWEPT = {"wave": ("wave", 142), "gravity": ("gravity", 142), "gravity at 25 Hz": ("gravity", 25)}
 
+_CARD = "import torch; print(torch.cuda.get_device_name() if torch.cuda.is_available() else '')"
 _WHOLE_JOB = """
 import json, sys, tempfile, time
 import attnframe
-pipeline, photos = attnframe.load(sys.argv[1], overrides=json.loads(sys.argv[2])), sys.argv[3:]
+pipeline, device, photos = attnframe.load(sys.argv[1], overrides=json.loads(sys.argv[2])), sys.argv[3], sys.argv[4:]
 def seconds(pipeline, photos):
     with tempfile.TemporaryDirectory() as out, attnframe.Executor(workers=1) as executor:
         start = time.perf_counter()
-        attnframe.run(pipeline, photos, out=out, pictures=False, executor=executor)
+        attnframe.run(pipeline, photos, out=out, pictures=False, device=device, executor=executor)
         return time.perf_counter() - start
 seconds(pipeline.with_overrides({"duration_s": 0.1}), photos[:1])
 print(min(seconds(pipeline, photos) for _ in range(2)) / len(photos) / pipeline.spec.observers)
@@ -31,15 +34,20 @@ print(min(seconds(pipeline, photos) for _ in range(2)) / len(photos) / pipeline.
 
 def tables(data: Path, baseline: Path | None = None) -> Iterator[Table]:
     photos = sorted((data / "mit1003/STIMULI").iterdir())[::30]
-    yield against_baseline(photos, baseline or data.parent / "bench/plain_torch.py")
+    baseline = baseline or data.parent / "bench/plain_torch.py"
+    yield against_baseline(photos, baseline)
+    if card := python("-c", _CARD).output.strip():
+        yield on_a_gpu(photos, baseline, card)
     yield against_ex2(photos)
     yield as_the_retina_grows(photos[0])
 
 
-def seconds_per_observer(preset: str, photos: Sequence[Path], retina: Sequence[int], **settings: float) -> float:
+def seconds_per_observer(
+    preset: str, photos: Sequence[Path], retina: Sequence[int], device: str = "cpu", **settings: float
+) -> float:
     """For the whole job: decoding, features, 3 s of viewing by each observer, and the results on disk."""
     overrides = json.dumps({"retina.size": retina, **settings})
-    return float(python("-c", _WHOLE_JOB, preset, overrides, *photos, cores=1).output)
+    return float(python("-c", _WHOLE_JOB, preset, overrides, device, *photos, cores=1).output)
 
 
 def against_baseline(photos: Sequence[Path], baseline: Path) -> Table:
@@ -50,6 +58,18 @@ def against_baseline(photos: Sequence[Path], baseline: Path) -> Table:
         wave_s = seconds_per_observer("wave", photos[:count], retina)
         rows.append((_name(retina), duration(plain_s), duration(wave_s), f"{plain_s / wave_s:.1f}"))
     return Table("The wave, per observer of 10, on one core", ("retina", "plain PyTorch", "`wave`", "ratio"), rows)
+
+
+def on_a_gpu(photos: Sequence[Path], baseline: Path, card: str) -> Table:
+    rows = []
+    for retina, observers in itertools.product(PHOTOS_BY_RETINA, GPU_OBSERVERS):
+        options = "--retina", *retina, "--observers", observers, "--device", "cuda"
+        plain_s = float(python(baseline.resolve(), *photos[:3], *options, cores=1).output)
+        wave_s = seconds_per_observer("wave", photos[:10], retina, "cuda", observers=observers)
+        times = (duration(seconds * observers) for seconds in (plain_s, wave_s))
+        rows.append((_name(retina), str(observers), *times, f"{plain_s / wave_s:.1f}"))
+    header = "retina", "observers", "plain PyTorch", "`wave`", "ratio"
+    return Table(f"The wave, per photo, on one core and an {card}", header, rows)
 
 
 def against_ex2(photos: Sequence[Path]) -> Table:

@@ -14,13 +14,13 @@ from attnframe.support.files import digest_of, file_digest
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(function: Function, **options: Any) -> Function:
-    """`numba.njit` with a cache that an edit of any Python file in the function's folder renews."""
+def compiled(function: Function, jit: Callable[..., Any] | None = None, **options: Any) -> Function:
+    """`numba.njit`, or another `jit` of Numba's, with a cache that an edit of any Python file in its folder renews."""
     import numba
 
     # Numba looks at the function's own file alone, and misses what it calls from others. Its cache goes by this name.
     function.__qualname__ += f"_{folder_digest(Path(inspect.getfile(function)).parent)}"
-    kernel = numba.njit(nogil=True, **options)(function)
+    kernel: Any = (jit or functools.partial(numba.njit, nogil=True))(function, **options)
     # Where neither the install nor the home folder can be written, each process compiles for itself.
     with suppress(RuntimeError):
         kernel.enable_caching()

@@ -44,7 +44,7 @@ class Batch(ABC):
         """[observer, row, column] on the retina and its rim."""
 
     def fields(self) -> list[Field]:
-        return [_Member(self, index) for index in range(len(self._gazes))]
+        return [Member(self, index) for index in range(len(self._gazes))]
 
     def zeros(self, *shape: int) -> Tensor:
         return torch.zeros(shape, dtype=torch.float32, device=self.view.device)
@@ -76,16 +76,20 @@ class Batch(ABC):
             self._windows = self.download(potential[self._each[:, None, None], rows[:, :, None], columns[:, None, :]])
         return self._windows[index], center_x - WINDOW_RADIUS_PX, center_y - WINDOW_RADIUS_PX
 
-    def _source(self, mass: Mass, gazes: Tensor, dt: float) -> Tensor:
+    def _parts_of(self, mass: Mass) -> Tensor:
+        """The whole mass, and its inhibitable part."""
         if mass is not self._mass:
             self._mass, self._parts = mass, self.upload(np.stack([mass.array(), mass.inhibitable]))
+        return self._parts
+
+    def _source(self, mass: Mass, gazes: Tensor, dt: float) -> Tensor:
         if inhibition := mass.inhibition:
             across, down = (
                 torch.exp(-0.5 * ((positions - center[:, None]) / inhibition.sigma_retina_px) ** 2)
                 for positions, center in zip((self._columns, self._rows), gazes.T, strict=True)
             )
             self._level.lerp_(down[:, :, None] * across[:, None, :], inhibition.blend(dt))
-        whole, inhibitable = self._parts
+        whole, inhibitable = self._parts_of(mass)
         return torch.addcmul(whole, inhibitable, self._level, value=-1)
 
     def _count(self, length: int) -> Tensor:
@@ -109,18 +113,18 @@ class WaveBatch(Batch):
             self._passes = self._scheme.passes(self.view, dt)
             planes += [torch.zeros_like(planes[NOW]) for _ in range(len(planes), plane_count(self._passes))]
         for target, around, *terms in self._passes:
-            up, down, left, right = (_inset(planes[around.plane], RIM_PX, *shift) for shift in NEIGHBOURS)
+            up, down, left, right = (inset(planes[around.plane], RIM_PX, *shift) for shift in NEIGHBOURS)
             value = (up + down).add_(left).add_(right).mul_(around.weight)
             for plane, weight in terms:
                 if plane == MASS:
-                    _inset(value, self._free).add_(source, alpha=weight)
+                    inset(value, self._free).add_(source, alpha=weight)
                 elif weight:
-                    value.add_(_inset(planes[plane], RIM_PX), alpha=weight)
-            _inset(planes[target], RIM_PX).copy_(value)
+                    value.add_(inset(planes[plane], RIM_PX), alpha=weight)
+            inset(planes[target], RIM_PX).copy_(value)
         planes[NOW], planes[BEFORE] = planes[BEFORE], planes[NOW]
 
     def potential(self) -> Tensor:
-        return _inset(self._planes[NOW], self._free)
+        return inset(self._planes[NOW], self._free)
 
 
 class InstantBatch(Batch):
@@ -141,7 +145,7 @@ class InstantBatch(Batch):
         return self._potential
 
 
-class _Member(Field):
+class Member(Field):
     def __init__(self, batch: Batch, index: int) -> None:
         self._batch, self._index = batch, index
 
@@ -149,13 +153,13 @@ class _Member(Field):
         self._batch.advance(self._index, mass, gaze, dt)
 
     def map(self) -> Map:
-        return self._batch.download(_inset(self._batch.potential(), RIM_PX)[self._index])
+        return self._batch.download(inset(self._batch.potential(), RIM_PX)[self._index])
 
     def patch(self, x: float, y: float, radius: int) -> Patch:
         return self._batch.patch(self._index, x, y, radius)
 
 
-def _inset(values: Tensor, border: int, down: int = 0, across: int = 0) -> Tensor:
+def inset(values: Tensor, border: int, down: int = 0, across: int = 0) -> Tensor:
     """A view without a border of that width, shifted."""
     _, rows, columns = values.shape
     return values[:, border + down : rows - border + down, border + across : columns - border + across]

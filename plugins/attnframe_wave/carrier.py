@@ -12,7 +12,9 @@ from attnframe import Field, Mass
 
 class Carrier(Field):
     @abstractmethod
-    def carry(self, mass: Mass, dt: float, motions: NDArray[np.float64], legs: NDArray[np.float64]) -> NDArray[np.float64]:
+    def carry(
+        self, mass: Mass, dt: float, motions: NDArray[np.float64], legs: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
         """Advances the field and moves the gaze by turns, for each observer of this field's batch, or its only one.
 
         Args:

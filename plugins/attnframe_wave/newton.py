@@ -148,5 +148,5 @@ class Particle(Gaze):
 
 
 def _obeys_newton_alone(kind: type[Particle]) -> bool:
-    """Whether a kernel can stand in for it. A subclass's own drift, for one, may depend on where the gaze has got to."""
+    """Whether a kernel can stand in for it. A subclass's drift, for one, may depend on where the gaze has got to."""
     return all(getattr(kind, name) is getattr(Particle, name) for name in ("begin", "step", "impose", "drift"))

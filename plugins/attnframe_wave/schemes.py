@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -50,6 +51,11 @@ class WaveScheme(PotentialSolver):
     def start_batch(self, view: View, observers: int) -> Sequence[Field] | None:
         if view.device == "cpu":
             return None
+        explicit = len(self.passes(view, dt=1)) == 1
+        if view.device.startswith("cuda") and explicit and importlib.util.find_spec("numba_cuda"):
+            from attnframe_wave.cuda_batch import CudaBatch
+
+            return CudaBatch(self, view, observers).fields()
         from attnframe_wave.batch import WaveBatch
 
         return WaveBatch(self, view, observers).fields()

@@ -46,7 +46,9 @@ class WaveField(Carrier):
         self._tick += 1
         self._kernels.advance(self._grid, *gaze, self._scheme.reach_px((self._tick + 1) * dt))
 
-    def carry(self, mass: Mass, dt: float, motions: NDArray[np.float64], legs: NDArray[np.float64]) -> NDArray[np.float64]:
+    def carry(
+        self, mass: Mass, dt: float, motions: NDArray[np.float64], legs: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
         if mass is not self._mass:
             self._take(mass, dt)
         count = legs.shape[1]
@@ -66,7 +68,8 @@ class WaveField(Carrier):
         on_retina = 0 <= round(x) < self._width and 0 <= round(y) < self._height
         if self._mass is None or radius > WINDOW_RADIUS_PX or not on_retina:
             return super().patch(x, y, radius)
-        return self._grid.window, *self._kernels.preview(self._grid, x, y)
+        left, top = self._kernels.preview(self._grid, x, y)
+        return self._grid.window, left, top
 
     def _take(self, mass: Mass, dt: float) -> None:
         inhibition = mass.inhibition or NO_INHIBITION
