@@ -22,7 +22,9 @@ on_a_gpu = pytest.mark.skipif(
 DT = 1 / 142
 
 SIMULATED = """
-import contextlib, numba.cuda, attnframe
+import contextlib, sys, numba.cuda, attnframe
+# The simulator's threads spin while they wait for each other.
+sys.setswitchinterval(1e-5)
 on_the_cpu = attnframe.compiled
 attnframe.compiled = lambda function, jit=None, **options: jit(function) if jit else on_the_cpu(function, **options)
 numba.cuda.as_cuda_array, numba.cuda.gpus = lambda tensor, sync: tensor.numpy(), [contextlib.nullcontext()]
