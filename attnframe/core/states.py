@@ -73,6 +73,10 @@ class Detector(ABC):
     def feed(self, samples: Sequence[Sample]) -> list[Fixation]:
         """The fixations that these next samples complete. How a trace is cut into calls must not matter."""
 
+    def feed_array(self, samples: NDArray[np.float64]) -> list[Fixation]:
+        """`feed`, for samples that come as the rows of an array. A compiled detector can take them as they are."""
+        return self.feed(list(zip(*samples.T.tolist(), strict=True)))
+
     @abstractmethod
     def finish(self, end_s: float) -> list[Fixation]:
         """The fixation that is still open when the viewing ends, if there is one."""

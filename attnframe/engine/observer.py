@@ -90,11 +90,16 @@ class Observer:
         """Nothing but its field and its gaze has a part in the next ticks."""
         return self._landings is None and self.sight is None and self._fused and self.due <= self.tick + 1
 
-    def follow(self, times_s: list[float], trace: NDArray[np.float64]) -> None:
-        """Take on the ticks through which the field and the gaze were fast-forwarded."""
-        self._samples += zip(times_s, *trace.T.tolist(), strict=True)
-        self.xy, self.tick = self._samples[-1][1:], self.tick + len(times_s)
+    def follow(self, samples: NDArray[np.float64]) -> None:
+        """Take on the ticks through which the field and the gaze were fast-forwarded: a row of (time_s, x, y) each."""
+        earlier = np.concatenate([np.reshape(self._samples, (-1, 3)), samples[:-1]])
+        time_s, x, y = samples[-1].tolist()
+        self._samples, self.xy, self.tick = [(time_s, x, y)], (x, y), self.tick + len(samples)
         self.due = self.tick + 1
+        if len(earlier):
+            self._collect(self._detector.feed_array, earlier)
+            if self._trace:
+                self._send(self._trace, earlier.tolist())
 
     def run_to(self, span: Span, end: int) -> None:
         mass, sight = span.mass, self.sight
@@ -185,7 +190,10 @@ class Observer:
         if samples:
             self._collect(self._detector.feed, samples)
             if self._trace:
-                self._trace(self.number, [(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
+                self._send(self._trace, samples)
+
+    def _send(self, trace: TraceSink, samples: Iterable[Sequence[float]]) -> None:
+        trace(self.number, [(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
 
     def finish(self, end_s: float) -> None:
         self.detect()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from attnframe.core.states import Field
 from attnframe.core.view import View
@@ -81,10 +82,10 @@ class Stepper:
         if traces is None:
             return False
         shape = len(group), len(times_s), 2
-        if np.shape(traces) != shape or not (np.abs(traces - view.center) <= np.divide(view.retina, 2)).all():
+        if np.shape(traces) != shape or not _on_retina(traces, view):
             raise fault(stage, view, f"should fast-forward to an array of shape {shape}, on the retina {view.retina}.")
-        for observer, trace in zip(group, traces, strict=True):
-            observer.follow(times_s.tolist(), trace)
+        for observer, samples in zip(group, np.dstack([np.broadcast_to(times_s, shape[:2]), traces]), strict=True):
+            observer.follow(samples)
         return True
 
     def _tick_by_tick(self, group: Sequence[Observer], span: Span, end: int) -> None:
@@ -98,3 +99,7 @@ class Stepper:
             for observer in group:
                 while observer.due == tick:
                     observer.move()
+
+
+def _on_retina(points: NDArray[np.float64], view: View) -> bool:
+    return points.min() >= -0.5 and all(points[..., axis].max() <= side - 0.5 for axis, side in enumerate(view.retina))

@@ -6,12 +6,16 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from attnframe import Detector, Fixation, FixationExtractor, GazeIntegrator, Sample, View
+from attnframe import Detector, Fixation, FixationExtractor, GazeIntegrator, Sample, View, precompiled
 
 # A duration that is a whole number of ticks must not depend on how its two times were rounded.
 TIME_TOLERANCE_S = 1e-9
+
+_gather = precompiled("attnframe_wave.dispersion_kernel", "gather")
 
 
 class Dispersion(FixationExtractor):
@@ -46,39 +50,27 @@ class DispersionDetector(Detector):
     def __init__(self, stage: Dispersion, view: View) -> None:
         self._min_duration_s = stage.min_duration_s
         self._radius_px = [stage.radius_deg * px_per_degree for px_per_degree in view.retina_px_per_degree]
-        self._anchor_x = self._anchor_y = math.inf
-        self._onset_s = self._last_s = 0.0
-        self._count, self._offset_x, self._offset_y = 0, 0.0, 0.0
-        """The open fixation's samples: how many, and the sum of their offsets from the anchor."""
+        # The open stay, as `gather` keeps it. No sample is near its anchor yet.
+        self._open = [0, math.inf, math.inf, 0, 0, 0, 0]
 
     def feed(self, samples: Sequence[Sample]) -> list[Fixation]:
-        fixations = []
-        radius_x, radius_y = self._radius_px
-        for time_s, x, y in samples:
-            if math.isnan(x + y):
-                continue
-            dx, dy = x - self._anchor_x, y - self._anchor_y
-            if math.hypot(dx / radius_x, dy / radius_y) > 1:
-                if self._count:
-                    fixations += self._close()
-                self._anchor_x, self._anchor_y = x, y
-            elif self._count:
-                self._count += 1
-                self._offset_x += dx
-                self._offset_y += dy
-            else:
-                self._anchor_x, self._anchor_y, self._onset_s = x, y, time_s
-                self._count, self._offset_x, self._offset_y = 1, 0.0, 0.0
-            self._last_s = time_s
-        return fixations
+        return self.feed_array(np.array(samples, float).reshape(-1, 3))
+
+    def feed_array(self, samples: NDArray[np.float64]) -> list[Fixation]:
+        # A stay takes a sample to begin and another to end.
+        stays, ended = np.zeros((len(samples) // 2 + 2, len(self._open))), np.zeros(1, np.int64)
+        stays[0] = self._open
+        _gather(np.ascontiguousarray(samples), *self._radius_px, stays, ended)
+        *closed, self._open = stays[: ended[0] + 1].tolist()
+        return self._fixations(closed)
 
     def finish(self, end_s: float) -> list[Fixation]:
-        return self._close() if self._count else []
+        last, self._open = self._open, [0, *self._open[1:3], 0, 0, 0, 0]
+        return self._fixations([last])
 
-    def _close(self) -> list[Fixation]:
-        count, self._count = self._count, 0
-        duration_s = self._last_s - self._onset_s
-        if duration_s < self._min_duration_s - TIME_TOLERANCE_S:
-            return []
-        x, y = self._anchor_x + self._offset_x / count, self._anchor_y + self._offset_y / count
-        return [Fixation(x, y, self._onset_s, duration_s)]
+    def _fixations(self, stays: list[list[float]]) -> list[Fixation]:
+        return [
+            Fixation(x + offset_x / count, y + offset_y / count, onset_s, last_s - onset_s)
+            for count, x, y, onset_s, last_s, offset_x, offset_y in stays
+            if count and last_s - onset_s >= self._min_duration_s - TIME_TOLERANCE_S
+        ]

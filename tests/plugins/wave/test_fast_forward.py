@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import attnframe
-from attnframe import InputError, PluginError, Stimulus
+from attnframe import Detector, InputError, PluginError, Stimulus
 from attnframe.engine.simulation import simulate
 from attnframe_wave import Newton, Particle
+from attnframe_wave.dispersion import DispersionDetector
 
 
 class Variant(Newton):
@@ -21,8 +22,8 @@ def traces(stimulus, preset="wave", **overrides):
     def note(observer, samples):
         found.setdefault(observer, []).extend(samples)
 
-    simulate(pipeline.spec, stimulus, pipeline.view(stimulus), 0, note)
-    return found
+    outcome = simulate(pipeline.spec, stimulus, pipeline.view(stimulus), 0, note)
+    return found, [scanpath.tolist() for scanpath in outcome.scanpaths]
 
 
 def tick_by_tick(work):
@@ -85,6 +86,15 @@ def test_what_a_subclass_overrides_is_called_as_often(photo, method, monkeypatch
 
     assert outcome() == tick_by_tick(outcome)
     assert calls
+
+
+def test_a_detector_that_knows_no_arrays_gets_tuples(photo, monkeypatch):
+    fed = []
+    monkeypatch.setattr(DispersionDetector, "feed_array", Detector.feed_array)
+    monkeypatch.setattr(DispersionDetector, "feed", lambda _, samples: fed.extend(samples) or [])
+    traces(photo, observers=1)
+    assert [each[0] for each in fed] == [tick / 142 for tick in range(142)]
+    assert {type(each) for each in fed} == {tuple}
 
 
 def test_a_force_that_is_not_finite_is_refused(photo):
