@@ -19,6 +19,8 @@ from attnframe.support.threads import Mapper
 
 # Ctrl-C waits for a compiled call to return.
 _MOST_TICKS_AT_ONCE = 512
+# Setting up that call costs about as much as so many single ticks do. A batch's cost far more.
+_FEWEST_TICKS_AT_ONCE = 16
 
 
 class Stepper:
@@ -67,7 +69,8 @@ class Stepper:
     def _run(self, group: Sequence[Observer], span: Span, end: int) -> None:
         """Moves one observer, or those of a batch, to tick `end`."""
         first = group[0]
-        if self._spec.gaze.continuous and all(observer.looks_freely for observer in group):
+        pays = not self._spread or end - first.tick >= _FEWEST_TICKS_AT_ONCE
+        if pays and self._spec.gaze.continuous and all(observer.looks_freely for observer in group):
             if not first.begun:
                 self._tick_by_tick(group, span, first.tick)
             while first.tick < end and self._fast_forward(group, span, min(end, first.tick + _MOST_TICKS_AT_ONCE)):

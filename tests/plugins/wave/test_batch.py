@@ -1,9 +1,10 @@
-"""The PyTorch fields against the Numba ones, on CPU tensors."""
+"""The PyTorch fields against the Numba ones, on CPU tensors and on a GPU if there is one."""
 
 import dataclasses
 
 import numpy as np
 import pytest
+import torch
 
 from attnframe_wave import Ex1, Ex2, Gravity, Imp, Newton, Poisson
 from attnframe_wave.batch import Batch
@@ -14,19 +15,22 @@ pytestmark = pytest.mark.parametrize(
 )
 
 
-def start_batch(solver, view, observers):
+def start_batch(solver, view, observers, device="cpu:0"):
     """PyTorch's other name for the CPU takes the path of a GPU."""
     assert solver.start_batch(view, observers) is None
-    return solver.start_batch(dataclasses.replace(view, device="cpu:0"), observers)
+    return solver.start_batch(dataclasses.replace(view, device=device), observers)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", [(100, 37, 30), (24, 24, 0)], ids=str)
 @pytest.mark.parametrize("settings", [{"steady": True}, {"inhibition": None}], ids=str)
-def test_same_fields_under_an_imposed_gaze(solver, shape, settings):
+@pytest.mark.parametrize("device", ["cpu:0", "cuda"])
+def test_same_fields_under_an_imposed_gaze(solver, shape, settings, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
     view = make_view(*shape)
     masses = [random_mass(view, seed, **settings) for seed in range(3)]
-    pairs = [(member, solver.start(view)) for member in start_batch(solver, view, 3)]
+    pairs = [(member, solver.start(view)) for member in start_batch(solver, view, 3, device)]
     for tick in range(60):
         gazes = [scanning_gaze(view, number + tick / 30) for number in range(3)]
         for pair, gaze in zip(pairs, gazes, strict=True):

@@ -63,7 +63,7 @@ def test_the_same_bits_on_moving_frames_with_a_gaze_that_is_led_now_and_then(pho
         live = attnframe.load("wave-video").start(size=(128, 96))
         for index in range(30):
             gaze = (20.0, 3.0 * index) if index % 10 in (4, 5) else None
-            step = live.step(np.roll(picture, 2 * index, axis=1), time_s=index / 25, gaze=gaze)
+            step = live.step(np.roll(picture, 2 * index, axis=1), time_s=index / 6 + index % 2 / 8, gaze=gaze)
             yield step.xy, step.potential.tobytes()
 
     assert list(steps()) == tick_by_tick(lambda: list(steps()))

@@ -135,7 +135,7 @@ def test_stale_memory_never_reaches_a_patch(solver):
     view = make_view(70, 50, 30)
     field = solver.start(view)
     for x, y in in_step([field], view, [random_mass(view)], 142, 3):
-        field._scratch[:] = np.nan
+        field._grid.scratch[:] = np.nan
         assert np.isfinite(field.patch(x, y, 2)[0]).all()
 
 
