@@ -75,7 +75,7 @@ from .support.files import digest_of as digest_of
 from .support.files import file_digest as file_digest
 from .support.files import keep_loaded as keep_loaded
 from .support.kernels import compiled as compiled
-from .support.machine_code import precompiled as precompiled
+from .support.machine_code import Precompiled as Precompiled
 from .support.store import Store as Store
 from .support.weights import WeightsError as WeightsError
 from .support.weights import hub_file as hub_file

@@ -31,26 +31,35 @@ _C_TYPES = {"voidptr": ctypes.c_void_p, "int64": ctypes.c_int64, "float64": ctyp
 _linking = threading.Lock()
 
 
-def precompiled(module: str, name: str) -> Callable[..., None]:
+class Precompiled:
     """The `compiled` function of that name, whose module is imported only when it has to be compiled again.
 
-    It takes numbers, C-ordered arrays and named tuples of them, and returns nothing. A call costs some microseconds
-    for each array. One that needs Numba's runtime, as it allocates or can raise, is called through Numba. So is any
-    on a system other than Linux, where this way of linking has not been tried.
+    It takes numbers, C-ordered arrays and named tuples of them, and returns nothing. One that needs Numba's runtime,
+    as it allocates or can raise, is called through Numba. So is any on a system other than Linux, where this way of
+    linking has not been tried.
     """
-    linked: dict[Kinds, Callable[..., None] | None] = {}
 
-    def call(*arguments: Any) -> None:
+    def __init__(self, module: str, name: str) -> None:
+        self._module, self._name = module, name
+        self._linked: dict[Kinds, Callable[..., None] | None] = {}
+
+    def __call__(self, *arguments: Any) -> None:
         values: list[Any] = []
-        if (kinds := _flatten(arguments, values)) not in linked:
+        if (kinds := _flatten(arguments, values)) not in self._linked:
             with _linking:
-                linked[kinds] = _link(module, name, kinds) if sys.platform == "linux" else None
-        if function := linked[kinds]:
+                self._linked[kinds] = _link(self._module, self._name, kinds) if sys.platform == "linux" else None
+        if function := self._linked[kinds]:
             function(*values)
         else:
-            getattr(importlib.import_module(module), name)(*arguments)
+            self.in_numba(*arguments)
 
-    return call
+    @functools.cached_property
+    def in_numba(self) -> Callable[..., Any]:
+        """The function as Numba calls it, which saves some microseconds for each array. It pays in a tight loop."""
+        return getattr(importlib.import_module(self._module), self._name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Precompiled, (self._module, self._name)
 
 
 def _flatten(arguments: tuple[Any, ...], values: list[Any]) -> Kinds:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from attnframe import Detector, Fixation, FixationExtractor, GazeIntegrator, Sample, View, precompiled
+from attnframe import Detector, Fixation, FixationExtractor, GazeIntegrator, Precompiled, Sample, View
 
 # A duration that is a whole number of ticks must not depend on how its two times were rounded.
 TIME_TOLERANCE_S = 1e-9
+# So few samples come with each frame of a video, and then the cost of the call is all that counts.
+FEW_SAMPLES = 16
 
-_gather = precompiled("attnframe_wave.dispersion_kernel", "gather")
+_gather = Precompiled("attnframe_wave.dispersion_kernel", "gather")
 
 
 class Dispersion(FixationExtractor):
@@ -54,13 +56,17 @@ class DispersionDetector(Detector):
         self._open = [0, math.inf, math.inf, 0, 0, 0, 0]
 
     def feed(self, samples: Sequence[Sample]) -> list[Fixation]:
-        return self.feed_array(np.array(samples, float).reshape(-1, 3))
+        gather = _gather.in_numba if len(samples) < FEW_SAMPLES else _gather
+        return self._feed(gather, np.array(samples, float).reshape(-1, 3))
 
     def feed_array(self, samples: NDArray[np.float64]) -> list[Fixation]:
+        return self._feed(_gather, np.ascontiguousarray(samples))
+
+    def _feed(self, gather: Callable[..., None], samples: NDArray[np.float64]) -> list[Fixation]:
         # A stay takes a sample to begin and another to end.
         stays, ended = np.zeros((len(samples) // 2 + 2, len(self._open))), np.zeros(1, np.int64)
         stays[0] = self._open
-        _gather(np.ascontiguousarray(samples), *self._radius_px, stays, ended)
+        gather(samples, *self._radius_px, stays, ended)
         *closed, self._open = stays[: ended[0] + 1].tolist()
         return self._fixations(closed)
 

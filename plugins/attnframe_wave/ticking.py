@@ -3,11 +3,14 @@
 Memory is slower than the arithmetic, so ticks wait until several can cross the grid together. Meanwhile `preview` runs
 the waiting ticks on a copy of the few pixels that bear on the gaze. Both give the same bits, so it makes no difference
 when the field catches up.
+
+Those that Python calls at each tick also take the grid as a plain tuple, whose type Numba tells much sooner.
 """
 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +23,9 @@ from attnframe_wave.stencil import evolve
 
 
 @kernel
-def advance(grid: Grid, x: float, y: float, reach_px: float) -> None:
+def advance(parts: Any, x: float, y: float, reach_px: float) -> None:
     """One more tick, during which the gaze rested at (x, y)."""
+    grid = Grid(*parts)
     slot = grid.ticks[1]
     trace_gaze(grid.profiles, slot, x, y, grid.sigma)
     grid.reaches[slot] = int(min(reach_px, grid.margin - 1))
@@ -38,11 +42,12 @@ def catch_up(grid: Grid) -> None:
 
 
 @kernel
-def preview(grid: Grid, x: float, y: float) -> tuple[int, int]:
+def preview(parts: Any, x: float, y: float) -> tuple[int, int]:
     """Fills the window round (x, y) with what `catch_up` would leave there. Returns its left and top on the retina.
 
     A pass carries values by one pixel, so only a small part of the grid bears on the window.
     """
+    grid = Grid(*parts)
     state, scratch, window = grid.state, grid.scratch, grid.window
     planes, rows, stride = state.shape
     origin = (rows - grid.mass.shape[1]) // 2

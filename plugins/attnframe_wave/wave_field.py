@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
 import math
-from types import ModuleType
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attnframe import Map, Mass, Patch, Point, View, precompiled
+from attnframe import Map, Mass, Patch, Point, Precompiled, View
 from attnframe_wave.arrays import LANES, NO_INHIBITION, Grid, aligned, gaze_profiles, mass_planes, whole_lanes
 from attnframe_wave.carrier import Carrier
 from attnframe_wave.passes import Scheme, plane_count
@@ -19,8 +17,9 @@ from attnframe_wave.wall import margin_px
 MOST_PASSES_WAITING = 35
 WINDOW_RADIUS_PX = LANES // 2 - 1
 
-_KERNELS = "attnframe_wave.ticking"
-_carry, _catch_up = precompiled(_KERNELS, "carry"), precompiled(_KERNELS, "catch_up")
+_advance, _carry, _catch_up, _preview = (
+    Precompiled("attnframe_wave.ticking", name) for name in ("advance", "carry", "catch_up", "preview")
+)
 
 
 class WaveField(Carrier):
@@ -35,22 +34,17 @@ class WaveField(Carrier):
         self._mass: Mass | None = None
         self._tick = 0
 
-    @functools.cached_property
-    def _kernels(self) -> ModuleType:
-        """Numba is slow to import and quick to call, which pays only for what is called at each tick."""
-        return importlib.import_module(_KERNELS)
-
     def advance(self, mass: Mass, gaze: Point, dt: float) -> None:
         if mass is not self._mass:
-            self._take(mass, dt)
+            self._take(mass, dt, _catch_up.in_numba)
         self._tick += 1
-        self._kernels.advance(self._grid, *gaze, self._scheme.reach_px((self._tick + 1) * dt))
+        _advance.in_numba(self._parts, *gaze, self._scheme.reach_px((self._tick + 1) * dt))
 
     def carry(
         self, mass: Mass, dt: float, motions: NDArray[np.float64], legs: NDArray[np.float64]
     ) -> NDArray[np.float64]:
         if mass is not self._mass:
-            self._take(mass, dt)
+            self._take(mass, dt, _catch_up)
         count = legs.shape[1]
         reaches_px = np.full(count, self._scheme.reach_px((self._tick + 2 + np.arange(count)) * dt))
         trace = np.full((1, count, 2), np.nan)
@@ -68,18 +62,18 @@ class WaveField(Carrier):
         on_retina = 0 <= round(x) < self._width and 0 <= round(y) < self._height
         if self._mass is None or radius > WINDOW_RADIUS_PX or not on_retina:
             return super().patch(x, y, radius)
-        left, top = self._kernels.preview(self._grid, x, y)
+        left, top = _preview.in_numba(self._parts, x, y)
         return self._grid.window, left, top
 
-    def _take(self, mass: Mass, dt: float) -> None:
+    def _take(self, mass: Mass, dt: float, catch_up: Callable[[Grid], None]) -> None:
         inhibition = mass.inhibition or NO_INHIBITION
         planes, blend, sigma = mass_planes(mass), inhibition.blend(dt), float(inhibition.sigma_retina_px)
         if self._mass is None:
             self._grid = self._allocate(dt, planes, blend, sigma)
         else:
-            _catch_up(self._grid)
+            catch_up(self._grid)
             self._grid = self._grid._replace(mass=planes, blend=blend, sigma=sigma)
-        self._mass = mass
+        self._mass, self._parts = mass, tuple(self._grid)
 
     def _allocate(self, dt: float, mass: Map, blend: float, sigma: float) -> Grid:
         passes = self._scheme.passes(self._view, dt)

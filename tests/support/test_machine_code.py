@@ -28,7 +28,7 @@ import attnframe
 
 Setting = collections.namedtuple("Setting", "table gain")
 out = np.zeros(2)
-attnframe.precompiled("kernels", sys.argv[1])(Setting(np.arange(4, dtype=sys.argv[2]).reshape(2, 2), 0.5), out, 1)
+attnframe.Precompiled("kernels", sys.argv[1])(Setting(np.arange(4, dtype=sys.argv[2]).reshape(2, 2), 0.5), out, 1)
 print(*out, "numba" in sys.modules)
 """
 
