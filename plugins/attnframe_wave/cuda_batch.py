@@ -43,7 +43,8 @@ class CudaBatch(WaveBatch):
         copies = state, torch.zeros_like(state)
         sent = [torch.tensor(each, device=self.view.device) for each in (motions, legs)]
         path = sent[0][:, None, :2].repeat(1, ticks + 1, 1)
-        with cuda.gpus[path.device.index or 0], warnings.catch_warnings():
+        # Numba works in whichever context PyTorch has made current.
+        with torch.cuda.device_of(path), warnings.catch_warnings():
             # One block for each observer is all that a gaze has use for.
             warnings.filterwarnings("ignore", ".*Grid size .* will likely result in GPU under-utilization")
             source, target, *gazes = map(_shared, (*copies, *sent))

@@ -22,12 +22,12 @@ on_a_gpu = pytest.mark.skipif(
 DT = 1 / 142
 
 SIMULATED = """
-import contextlib, sys, numba.cuda, attnframe
+import sys, numba.cuda, attnframe
 # The simulator's threads spin while they wait for each other.
 sys.setswitchinterval(1e-5)
 on_the_cpu = attnframe.compiled
 attnframe.compiled = lambda function, jit=None, **options: jit(function) if jit else on_the_cpu(function, **options)
-numba.cuda.as_cuda_array, numba.cuda.gpus = lambda tensor, sync: tensor.numpy(), [contextlib.nullcontext()]
+numba.cuda.as_cuda_array = lambda tensor, sync: tensor.numpy()
 from attnframe_wave import tiles
 # Each of the GPU's threads is one of Python's here, so the tiles are small.
 tiles.SIDE, tiles.FRAMED, tiles.THREADS, tiles.MOST_TICKS, tiles.KEPT = 16, 18, (16, 2), 3, 10
