@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from attnframe import Map
+from attnframe_wave.arrays import LANES
 from attnframe_wave.green import TABLE_OVERHANG_PX
-from attnframe_wave.lanes import LANES, Box, fma, inlined, kernel, load, splat, store, total_of
+from attnframe_wave.lanes import Box, fma, inlined, kernel, load, splat, store, total_of
 from attnframe_wave.source import inhibit, inhibited_mass
 
 SIDE = 5
@@ -28,7 +29,7 @@ def update_source(source: Map, open_shares: Map, mass: Map, profiles: Map, blend
             cell = y * stride + x
             open_share = inhibit(load(open_shares, cell), load(profiles, x), down, blend)
             store(open_shares, cell, open_share)
-            store(source, cell, inhibited_mass(mass, cell, open_share))
+            store(source, cell, inhibited_mass(mass, len(mass), cell, open_share))
 
 
 @kernel
