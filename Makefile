@@ -1,7 +1,7 @@
 # `make demo` and `make test` each create .venv and install what they need.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
+IS_RECENT := import sys; sys.exit(sys.version_info < (3, 14))
 
 .PHONY: demo test test-quick lint generated benchmark recent-python
 
@@ -28,11 +28,11 @@ benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
-	@$(PYTHON) -c '$(IS_RECENT)' || { echo "attnframe needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c '$(IS_RECENT)' || { echo "attnframe needs Python 3.14. Name one, as in: make PYTHON=/opt/bin/python3.14"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 recent-python: | $(BIN)/python
-	@$(BIN)/python -c '$(IS_RECENT)' || { echo ".venv was made by a Python older than 3.11. Delete it and name a newer one: rm -r .venv && make PYTHON=python3.12"; exit 1; }
+	@$(BIN)/python -c '$(IS_RECENT)' || { echo ".venv was made by a Python older than 3.14. Delete it, and make again: rm -r .venv && make"; exit 1; }
 
 .venv/installed: pyproject.toml | recent-python
 	$(BIN)/python -m pip install --quiet --editable .

@@ -9,6 +9,8 @@ from attnframe.support.errors import AttnframeError
 from attnframe.support.files import cache_dir
 from attnframe.support.progress import download_bar
 
+_DAY_S = 86_400
+
 
 class WeightsError(AttnframeError):
     """A network's weights cannot be had. No other network stands in for it."""
@@ -28,6 +30,8 @@ def hub_file(repository: str, filename: str, *, revision: str | None = None, adv
 
     # The variable is read on import, which the caller's program may have done already.
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    # Set to years, as it is for slow mirrors, it overflows the client's timer.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY_S)
     if isinstance(cached := try_to_load_from_cache(repository, filename, revision=revision), str):
         return Path(cached)
     try:

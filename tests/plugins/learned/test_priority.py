@@ -28,13 +28,13 @@ def photo(portrait):
 def test_the_backbone_is_that_of_transformers(photo):
     from transformers import Dinov2Model
 
-    columns, rows = 9, 12
+    columns, rows, weights = 9, 12, backbone_file()
     reference = Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
     with torch.no_grad():
         pixels = backbone.standardized(photo, (columns * 14, rows * 14))
         states = reference(pixels, output_hidden_states=True).hidden_states
     normed = [torch.layer_norm(states[block][0, 1:], (384,)) for block in backbone.READ_AFTER_BLOCKS]
-    tokens = backbone.Backbone(backbone_file()).tokens(pixels)[0]
+    tokens = backbone.Backbone(weights).tokens(pixels)[0]
     np.testing.assert_allclose(tokens, torch.cat(normed, dim=1).reshape(rows, columns, -1), atol=2e-3)
 
 

@@ -90,6 +90,12 @@ def test_the_hub_is_asked_once_and_told_nothing(server, with_hub):
 
 
 @pytest.mark.slow
+def test_a_timeout_of_many_years_is_no_obstacle(server, with_hub):
+    patient = "import os, attnframe; os.environ['HF_HUB_ETAG_TIMEOUT'] = '2000000000'"
+    assert with_hub(f"{patient}; print(attnframe.hub_file('lab/net', 'w.bin').name)").stdout.strip() == "w.bin"
+
+
+@pytest.mark.slow
 def test_the_command_says_what_to_do_without_the_hub(server, with_hub, portrait, tmp_path):
     server.mode = "missing"
     arguments = ["run", "staged", str(portrait), "--out", str(tmp_path / "out")]
