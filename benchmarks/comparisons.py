@@ -1,7 +1,5 @@
 """Whole comparisons: the default one, one with fits, and how a long video and a large sweep grow."""
 
-from __future__ import annotations
-
 import subprocess
 import tempfile
 from collections.abc import Iterator

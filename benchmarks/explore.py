@@ -1,7 +1,5 @@
 """From moving a slider of `explore` to the new picture, timed inside Chromium."""
 
-from __future__ import annotations
-
 import statistics
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Whole jobs, small and large, through the command line and the Python API."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import subprocess

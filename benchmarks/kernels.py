@@ -3,8 +3,6 @@
 Each variant is a copy of the plugin with one change, and runs the whole job on one core, in turns with the others.
 """
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Clocks and tables for the benchmarks."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """Each metric's time, and all pairs on an image against multimatch_gaze."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Every preset on photos, from the command line and from a warm Python process."""
 
-from __future__ import annotations
-
 import json
 import os
 import tempfile

@@ -1,7 +1,5 @@
 """The two questions of docs/results.md: `python -m benchmarks.questions models|timing [--data DIR] [--out DIR]`."""
 
-from __future__ import annotations
-
 import argparse
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Each data set reader, on made-up files of a small and a large set."""
 
-from __future__ import annotations
-
 import functools
 import io
 import multiprocessing

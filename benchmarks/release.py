@@ -1,7 +1,5 @@
 """Today against the first release, in turns: the learned presets and starting up. And live stepping."""
 
-from __future__ import annotations
-
 import json
 import os
 import statistics

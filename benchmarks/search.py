@@ -1,7 +1,5 @@
 """How often a named thing is found, and what it costs to know the gaze."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path

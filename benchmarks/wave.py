@@ -1,7 +1,5 @@
 """The wave against plain PyTorch, each solver against ex2, and the wave paper's Fig. 3. All with one core."""
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence

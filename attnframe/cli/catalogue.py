@@ -1,7 +1,5 @@
 """Descriptions of presets and stages, from their own comments and docstrings."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import textwrap

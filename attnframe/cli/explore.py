@@ -1,7 +1,5 @@
 """`attnframe explore`."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """The commands that describe and check: validate, show, list and schema."""
 
-from __future__ import annotations
-
 import json
 from typing import Annotated
 

@@ -5,8 +5,6 @@ eccentricity e: CT = CT₀·exp(α·f·(e + e₂) / e₂). Against the fovea, co
 blur here is the Gaussian that halves contrast at the same frequency, so its σ is in proportion to e.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,11 +1,9 @@
 """One picture of a stimulus, in the forms that features ask for."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,8 +13,6 @@ from attnframe.core.acuity import Blurs
 from attnframe.core.maps import Map, Pixels, resample
 from attnframe.core.scanpath import Fixation
 from attnframe.core.view import Point, View
-
-Form = TypeVar("Form")
 
 
 class Look(NamedTuple):
@@ -98,7 +94,7 @@ class Frame:
         vars(other).update(changes)
         return other
 
-    def _form(self, name: str, make: Callable[[], Form]) -> Form:
+    def _form[Form](self, name: str, make: Callable[[], Form]) -> Form:
         if name not in self._forms:
             self._forms[name] = make()
         return self._forms[name]

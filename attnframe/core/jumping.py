@@ -1,7 +1,5 @@
 """What samplers on a saliency map share: where they start and how long they rest."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from typing import Annotated, ClassVar, Literal

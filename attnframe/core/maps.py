@@ -1,7 +1,5 @@
 """Operations on two-dimensional maps, indexed [row, column]."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cv2

@@ -1,7 +1,5 @@
 """Mass, and its inhibition of return (Eqs. 3 and 4 of the wave paper)."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -36,7 +36,7 @@ def _settled(written: Any, value: Any) -> Any:
     if isinstance(value, Path):
         return Path(os.path.abspath(getattr(written, "folder", Path()) / os.path.expanduser(value)))
     if type(value) in (list, tuple) and isinstance(written, list | tuple) and len(written) == len(value):
-        return type(value)(map(_settled, written, value))
+        return type(value)(map(_settled, written, value, strict=True))
     if type(value) is dict and isinstance(written, dict):
         return {key: _settled(written.get(key), item) for key, item in value.items()}
     return value

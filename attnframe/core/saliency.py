@@ -1,7 +1,5 @@
 """Saliency maps from fixations or from mass (section 3.4 of the wave paper)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ A stage is a frozen model of its parameters, and its docstring is its help. What
 the object that its `start` returns, one for each observer: see `attnframe.core.states`.
 """
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set

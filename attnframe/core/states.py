@@ -1,7 +1,5 @@
 """What changes during a run: each observer's field, gaze and fixation detector. Points are in retina pixels."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any

@@ -1,18 +1,15 @@
 """The geometry that links a stimulus, the retina and the viewer."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import NDArray
 
 Point = tuple[float, float]
 Size = tuple[int, int]
-Positions = TypeVar("Positions", float, NDArray[Any])
 
 DEFAULT_LONG_SIDE_DEG = 30.0
 
@@ -93,7 +90,7 @@ def fit_long_side(size: Size, long_side: int, smallest: int = 1) -> Size:
     return width, height
 
 
-def rescale(position: Positions, old_side: Any, new_side: Any) -> Positions:
+def rescale[Positions: (float, NDArray[Any])](position: Positions, old_side: Any, new_side: Any) -> Positions:
     """Where a position on a side of so many pixels lies once that side is stretched. Arrays broadcast."""
     return (position + 0.5) * new_side / old_side - 0.5
 

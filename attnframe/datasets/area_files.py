@@ -1,7 +1,5 @@
 """A study's areas of interest: boxes in `aois.csv`, and masks in `aois/`."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Areas of interest: named parts of a stimulus, which may move."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A table's columns under the names of what they hold, and their text as numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

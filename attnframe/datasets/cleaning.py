@@ -1,7 +1,5 @@
 """From fixations as they were recorded to fixations that can be scored, with a count of every change."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence

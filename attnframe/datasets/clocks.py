@@ -1,7 +1,5 @@
 """When each stimulus appeared, on the clock of a table's times."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Which of a table's columns holds what, and in which unit."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What else is known of each trial: `trials.csv`, and the columns of the gaze table that have no other use."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

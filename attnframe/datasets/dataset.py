@@ -1,7 +1,5 @@
 """Human gaze on a set of stimuli, in the one form that every reader ends in."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

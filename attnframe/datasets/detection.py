@@ -1,7 +1,5 @@
 """Fixations in raw gaze samples, by a threshold on velocity."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """The files that hold a study's gaze, and the format of each."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import defaultdict

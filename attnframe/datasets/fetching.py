@@ -1,7 +1,5 @@
 """Downloads the files of a data set. Each takes its place only once it is whole and verified."""
 
-from __future__ import annotations
-
 import functools
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The text of a file, which may be large, gzipped or a workbook, in pieces of whole lines."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import zlib

@@ -1,7 +1,5 @@
 """What a plugin declares to have a tracker's files read, and how a table's headings are held against it."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Trials from files of gaze: a study's own table, a tracker's exports, or another program's fixations."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

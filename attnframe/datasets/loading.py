@@ -1,7 +1,5 @@
 """Finds a data set's reader, and does for every reader what is the same."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Which stimulus each row belongs to, where a tracker's file says so in a column of any name, or not at all."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The one table reader: it applies a format's declaration, and what dataset.yaml says, to a table's cells."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

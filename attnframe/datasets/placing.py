@@ -1,7 +1,5 @@
 """From a table's coordinates to the pixels of a stimulus."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Signs that a table's numbers are not what they were taken for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

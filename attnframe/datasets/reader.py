@@ -1,7 +1,5 @@
 """What a plugin implements to offer a data set."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

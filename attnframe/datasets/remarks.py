@@ -1,7 +1,5 @@
 """What the user is told about the reading of a study."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 

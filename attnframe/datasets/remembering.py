@@ -1,7 +1,5 @@
 """A large export is parsed once, and then read from the store."""
 
-from __future__ import annotations
-
 import inspect
 import json
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What the rows of a table without a tracker's format are. The headings alone do not tell."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import polars as pl

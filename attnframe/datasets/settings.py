@@ -1,7 +1,5 @@
 """A study's `dataset.yaml`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated, Literal, Self
 

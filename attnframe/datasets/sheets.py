@@ -1,7 +1,5 @@
 """A table as people and trackers save it: its headings, and its cells as text, a block of rows at a time."""
 
-from __future__ import annotations
-
 import csv
 import functools
 import io

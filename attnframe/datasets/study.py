@@ -1,7 +1,5 @@
 """A user's own data set: a folder with `stimuli/`, the gaze, and optionally conditions, areas and `dataset.yaml`."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The files of a study folder, by name or by pattern."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

@@ -1,7 +1,5 @@
 """Scanpaths from one table with a row for each fixation, such as another program's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Stimuli under the conditions of their trials, and where a search has found its target."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

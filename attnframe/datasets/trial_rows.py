@@ -1,7 +1,5 @@
 """From a file's rows to those of trials: one eye, a row for each fixation or sample, and time 0 at the stimulus."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import polars as pl

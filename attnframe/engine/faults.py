@@ -1,19 +1,15 @@
 """Names the stage that is at fault when one fails."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from attnframe.core.stages import Stage
 from attnframe.core.view import View
 from attnframe.registry import origin
 from attnframe.support.errors import AttnframeError, PluginError, describe_exception
 
-Value = TypeVar("Value")
 
-
-def call(stage: Stage, view: View, method: Callable[..., Value], *arguments: Any) -> Value:
+def call[Value](stage: Stage, view: View, method: Callable[..., Value], *arguments: Any) -> Value:
     """A call into a stage's code."""
     try:
         return method(*arguments)

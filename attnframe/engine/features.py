@@ -1,7 +1,5 @@
 """From a feature's raw map to the one that an assembler sees, by way of the disk cache."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

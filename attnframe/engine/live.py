@@ -1,7 +1,5 @@
 """One observer, stepped by hand: for a webcam, a foveated network or a replay of human gaze."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The half of a simulation that each observer has: mass in, gaze and fixations out."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import sys

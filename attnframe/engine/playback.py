@@ -1,7 +1,5 @@
 """One observer's viewing simulated again, to be stopped and looked into at any time, since no run keeps its fields."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """The keys under which what stages compute on a stimulus is stored. None stands for what must not be reused."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The half of a simulation that all observers share: frames in, mass out."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """One observer's own maps and mass, where features depend on the gaze."""
 
-from __future__ import annotations
-
 import math
 
 from attnframe.core.frame import Look

@@ -1,11 +1,8 @@
 """A whole viewing of one stimulus by all observers."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from attnframe.core.maps import Map
 from attnframe.core.scanpath import Scanpath, as_scanpath
@@ -19,8 +16,6 @@ from attnframe.stimuli import Stimulus
 from attnframe.support import progress, threads
 from attnframe.support.errors import InputError
 from attnframe.support.limits import MAX_LIVE_FIELD_CELLS
-
-Value = TypeVar("Value")
 
 # With so few masses they are all kept, and each observer runs to the end alone while its field is in the cache.
 _FEW_SPANS = 8
@@ -68,7 +63,7 @@ def simulate(
     return Outcome(stimulus, view, scanpaths, scene.time_s, tally.shares(), mean_mass)
 
 
-def replay(
+def replay[Value](
     spec: Spec, stimulus: Stimulus, view: View, scanpaths: Sequence[Scanpath], read: Callable[[Observer], Value]
 ) -> Iterator[tuple[int, int, Value]]:
     """Holds an observer to each scanpath, and gives what `read` finds just before every fixation but the first."""

@@ -1,7 +1,5 @@
 """The one stepper. A run, live stepping, the animation, a replay and a GPU's batch all move on through it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -105,4 +103,4 @@ class Stepper:
 
 
 def _on_retina(points: NDArray[np.float64], view: View) -> bool:
-    return points.min() >= -0.5 and all(points[..., axis].max() <= side - 0.5 for axis, side in enumerate(view.retina))
+    return bool(points.min() >= -0.5 and (points.max(axis=(0, 1)) <= np.subtract(view.retina, 0.5)).all())

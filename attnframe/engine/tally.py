@@ -1,7 +1,5 @@
 """Sums over the viewing time of what went into the mass."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """How much, and how soon, observers look at each area of interest."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from attnframe.evaluation.roster import Roster

@@ -1,7 +1,5 @@
 """How an eye moves, whatever it looks at. Similarity scores reward dull scanpaths, and these measures expose them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

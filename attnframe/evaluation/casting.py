@@ -1,7 +1,5 @@
 """Under which trial's conditions each simulated observer looks, where people's trials differ."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 

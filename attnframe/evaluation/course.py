@@ -1,7 +1,5 @@
 """Scores as time goes by: the human fixations of each window against a row's of the same one."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """People's fixations as maps and as sets of cells, with the work that those share done once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Another program's table of fixations, as a model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

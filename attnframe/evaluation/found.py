@@ -1,7 +1,5 @@
 """The found curve: the share of searches that have found the target after each saccade."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Divides a study's trials by a condition, such as the observers' group."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A likelihood for any pipeline: people's gaze is imposed on it, and its potential is linked to their next fixation."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Iterator, Sequence
@@ -89,7 +87,7 @@ def _choices(pipeline: Pipeline | None, device: str, truth: GroundTruth) -> list
 
     try:
         return [choice(*each) for each in _cues(pipeline, device, truth)]
-    except (InputError, PluginError):
+    except InputError, PluginError:
         # Scoring meets the same failure, and names it.
         return []
 

@@ -1,7 +1,5 @@
 """Scores maps against the human fixations: on a still once, and on a video for each second."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 

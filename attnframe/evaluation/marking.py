@@ -1,7 +1,5 @@
 """All the scores of any row on one stimulus, with the work that rows share done once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 

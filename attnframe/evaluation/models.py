@@ -1,7 +1,5 @@
 """Turns what a user names into the models of a comparison, each with a label."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections import Counter

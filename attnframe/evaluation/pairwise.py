@@ -1,7 +1,5 @@
 """Scores scanpaths against the humans', pair by pair."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -45,7 +43,7 @@ class Pairing:
         edges_s = np.linspace(from_s, to_s, math.ceil((to_s - from_s) / LONGEST_PIECE_S) + 1)
         if len(edges_s) <= 2:
             return [self._pairs(self._first.scanpaths, self._second.scanpaths)]
-        windows = list(map(Window, edges_s[:-1], edges_s[1:]))
+        windows = list(map(Window, edges_s[:-1], edges_s[1:], strict=True))
         return [
             self._pairs(list(map(window.trim, first.scanpaths)), list(map(window.trim, second.scanpaths)))
             for window, first, second in zip(
@@ -76,7 +74,7 @@ class PairScorer:
             found = _means(pairing, metric, roster, roster.humans, roster.own)
             if isinstance(metric, DistanceMetric):
                 among = self.likeness(self.humans, roster, metric), self.likeness(row, roster, metric)
-                tallies |= dict(zip(metric.part_names, map(_distance, *among, found), strict=True))
+                tallies |= dict(zip(metric.part_names, map(_distance, *among, found, strict=True), strict=True))
                 continue
             for name, tally, values in zip(metric.part_names, found, pairing.scores(metric), strict=True):
                 table = np.full(pairing.chosen.shape, np.nan)

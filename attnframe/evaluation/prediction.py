@@ -1,7 +1,5 @@
 """What one row of the table offers for one stimulus."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The named sets of rules under which scanpaths are scored."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from attnframe.core.view import Size

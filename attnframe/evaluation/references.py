@@ -3,8 +3,6 @@
 Similarity scores reward dull predictions, so a model's score means something only between these floors and the humans.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How much a score on one stimulus owes to each person: the jackknife behind the intervals over people."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The rows of all stimuli, gathered so that they can be summarised, subtracted and contrasted."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 

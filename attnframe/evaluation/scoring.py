@@ -1,7 +1,5 @@
 """All the rows of one stimulus: the piece of work that `compare` hands to a worker."""
 
-from __future__ import annotations
-
 import math
 import traceback
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """How searches end: on the target, or *censored*, which is unfound when the trial stopped."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The stimuli that a model was fitted on, known by their bytes or by what they show."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Finds the metrics that plugins offer, and picks those that were asked for."""
 
-from __future__ import annotations
-
 import functools
 import math
 import re

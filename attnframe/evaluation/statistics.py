@@ -11,8 +11,6 @@ stimulus to the next, which V_stimuli cannot see. The interval is Student's, wit
 Resampling stimuli and people together would count the noise of single looks three times, and cover too often.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A comparison's scores as tidy tables. An undefined value is null."""
 
-from __future__ import annotations
-
 import itertools
 import numbers
 from collections.abc import Collection, Mapping, Sequence

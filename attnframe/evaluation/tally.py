@@ -1,7 +1,5 @@
 """One score of one row on one stimulus, with the count of what went into it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 

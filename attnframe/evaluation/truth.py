@@ -1,7 +1,5 @@
 """One stimulus as a protocol sees it, and the rules that hold for humans and models alike."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

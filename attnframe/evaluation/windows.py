@@ -1,7 +1,5 @@
 """Stretches of the viewing time, and the fixations that fall in them."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterable, Sequence
@@ -45,7 +43,7 @@ def parse_windows(edges_s: str | Iterable[float]) -> list[Window]:
     """The windows between successive times, given as numbers or as `0,0.5,1.5,3`."""
     try:
         edges = [float(each) for each in (edges_s.split(",") if isinstance(edges_s, str) else edges_s)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         edges = []
     windows = list(itertools.starmap(Window, itertools.pairwise(edges)))
     if not windows or not all(0 <= each.from_s < each.to_s < math.inf for each in windows):

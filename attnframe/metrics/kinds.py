@@ -1,7 +1,5 @@
 """The kinds of metric that a plugin can offer through `attnframe_metrics`."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -5,8 +5,6 @@
 The habits are what people do whatever they look at. The cues do not depend on the potential's scale or offset.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -5,8 +5,6 @@ counts once. Without fixations a score is NaN. Every function also takes a `Sali
 keep what several metrics share.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Many pairs of scanpaths in two flat arrays, so that one compiled call scores them all."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

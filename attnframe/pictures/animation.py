@@ -1,7 +1,5 @@
 """One observer as time goes by: the stages at a moment, and a film of them beside the stimulus and the gaze."""
 
-from __future__ import annotations
-
 import itertools
 from collections import deque
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Panels, captions and colour, on uint8 RGB arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """The still pictures of a result."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Mapping

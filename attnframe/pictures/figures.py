@@ -1,7 +1,5 @@
 """Gaze on matplotlib's axes, whose units are the stimulus's pixels, for figures that go into print."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from pathlib import Path

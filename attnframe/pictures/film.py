@@ -1,7 +1,5 @@
 """Pictures in a row as an H.264 film, which browsers play."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from fractions import Fraction

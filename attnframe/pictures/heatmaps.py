@@ -1,7 +1,5 @@
 """Where fixations gather, as colour that is clear where there are none."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from typing import Any, cast

@@ -1,7 +1,5 @@
 """Scanpaths as numbered discs joined by lines."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple

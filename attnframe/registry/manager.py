@@ -1,7 +1,5 @@
 """Finds what plugins offer: the installed ones, and those that a user names."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import os

@@ -1,7 +1,5 @@
 """Plugins that are loose Python files."""
 
-from __future__ import annotations
-
 import importlib.util
 import linecache
 import re

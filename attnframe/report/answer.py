@@ -1,7 +1,5 @@
 """The answer of a comparison in plain sentences."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The look that all figures share, and their way into the page as vector graphics."""
 
-from __future__ import annotations
-
 import io
 import math
 import re

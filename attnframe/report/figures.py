@@ -1,7 +1,5 @@
 """The report's figures. Every bar and band is a 95% interval."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

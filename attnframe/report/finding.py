@@ -1,7 +1,5 @@
 """How like people's the models' found curves are, in sentences."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

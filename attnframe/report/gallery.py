@@ -1,7 +1,5 @@
 """The stimuli on which the models do best and worst, with the humans and the models side by side."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A paragraph of methods that says what this very comparison did, and the works that it cites."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

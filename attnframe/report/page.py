@@ -1,7 +1,5 @@
 """`report.html`: one file that needs nothing else, and runs no script."""
 
-from __future__ import annotations
-
 import base64
 import inspect
 import itertools

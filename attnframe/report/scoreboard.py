@@ -1,7 +1,5 @@
 """A comparison's scores in the form in which they are looked up and written down."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The report's tables, as plain data for the page."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple

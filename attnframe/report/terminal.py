@@ -1,7 +1,5 @@
 """The table of means as plain text, within 80 columns."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 

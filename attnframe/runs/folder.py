@@ -1,7 +1,5 @@
 """Keeps a folder of results to one run: nothing in it is lost or mixed unasked."""
 
-from __future__ import annotations
-
 import filecmp
 import shutil
 from collections.abc import Iterable, Iterator

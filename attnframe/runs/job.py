@@ -1,7 +1,5 @@
 """The work on one stimulus: reuse or simulate, then write its files."""
 
-from __future__ import annotations
-
 import functools
 import io
 import json
@@ -68,7 +66,7 @@ class Job:
             return self._complete(stimulus, paths)
         except (InputError, PluginError) as error:
             failure = Failure(str(error), traceback.format_exc())
-        except (AttnframeError, OSError):
+        except AttnframeError, OSError:
             raise
         except Exception as error:
             failure = Failure(f"{stimulus.label} failed with {describe_exception(error)}", traceback.format_exc())

@@ -1,7 +1,5 @@
 """`run.json`: what a folder of results holds, and what made it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress

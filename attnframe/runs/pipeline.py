@@ -1,13 +1,11 @@
 """A validated spec, ready to run."""
 
-from __future__ import annotations
-
 import operator
 import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -36,7 +34,6 @@ from attnframe.stimuli.stimulus import check_pixels_per_degree
 from attnframe.support.devices import check_device
 from attnframe.support.errors import InputError, UsageError
 
-Value = TypeVar("Value")
 Target = str | os.PathLike[str]
 """A picture's path, or words."""
 Overrides = Mapping[str, Any] | Iterable[tuple[str, Any]]
@@ -139,7 +136,7 @@ class Pipeline:
             raise UsageError(f"'{self.name}' has no likelihood: its gaze '{self.spec.gaze.name}' gives no density.")
         return self.replay(stimulus, scanpaths, Observer.log_density, device)
 
-    def replay(
+    def replay[Value](
         self, stimulus: Any, scanpaths: Sequence[Scanpath], read: Callable[[Observer], Value], device: str = "cpu"
     ) -> Iterator[tuple[int, int, Value]]:
         """Impose scanpaths, and give (scanpath, fixation, `read(observer)`) just before all but their starts."""

@@ -1,7 +1,5 @@
 """Finds the files that a folder's record names, also after a move or on another machine."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath

@@ -1,7 +1,5 @@
 """Runs a pipeline on many stimuli, into a folder."""
 
-from __future__ import annotations
-
 import operator
 import os
 from collections import Counter

@@ -1,7 +1,5 @@
 """A validated spec."""
 
-from __future__ import annotations
-
 import math
 from typing import Annotated, Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """The rule for reuse: what a stage declares, and the part of a key that follows from it. No key holds a path."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Layers of a spec: presets, files that extend them, and overrides."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from importlib import resources

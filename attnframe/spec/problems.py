@@ -1,7 +1,5 @@
 """Pydantic's errors as lines that give the path, the problem and the fix."""
 
-from __future__ import annotations
-
 import reprlib
 import typing
 from collections.abc import Iterator, Sequence

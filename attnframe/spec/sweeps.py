@@ -1,7 +1,5 @@
 """Every combination of some values of a spec."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """From merged data to a `Spec`, or to one error that lists every problem."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The conditions of a trial, and the few of them that mean something to the engine."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """From the files and folders that a user names to stimuli with distinct names."""
 
-from __future__ import annotations
-
 import itertools
 import os
 import re

@@ -1,7 +1,5 @@
 """Image files and arrays as 8-bit RGB, the way a viewer shows them."""
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Iterator
@@ -143,6 +141,6 @@ def _to_srgb(image: Image.Image) -> Image.Image:
             if "sRGB" not in ImageCms.getProfileDescription(profile):
                 converted = ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB"), outputMode="RGB")
                 image = converted or image
-        except (OSError, ImageCms.PyCMSError):
+        except OSError, ImageCms.PyCMSError:
             pass  # Viewers ignore a profile that is broken or made for other channels.
     return image if image.mode == "RGB" else image.convert("RGB")

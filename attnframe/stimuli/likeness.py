@@ -1,7 +1,5 @@
 """Knows a picture by what it shows, also when it was saved again, resized or renamed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from attnframe.stimuli.stimulus import Stimulus

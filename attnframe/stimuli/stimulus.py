@@ -1,7 +1,5 @@
 """An image or a video, with the conditions under which it is viewed."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import math

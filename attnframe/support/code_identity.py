@@ -1,7 +1,5 @@
 """Hashes of the code that a class runs: its source as it was loaded, and the versions of the libraries it uses."""
 
-from __future__ import annotations
-
 import hashlib
 import sys
 from importlib.machinery import ModuleSpec

@@ -1,7 +1,5 @@
 """Spreads work over cores or over a cluster, with the same code for both."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math
@@ -15,15 +13,12 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import cloudpickle
 
 from attnframe.support import code_identity, progress, threads
 from attnframe.support.errors import AttnframeError, UsageError
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 _THREAD_SETTINGS = (
     *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")),
@@ -60,7 +55,7 @@ class Executor:
             self._pool.close(abort=failure is not None)
         self._pool = None
 
-    def map(
+    def map[Item, Value](
         self,
         function: Callable[[Item], Value],
         items: Iterable[Item],
@@ -78,7 +73,7 @@ class Executor:
                     bar.advance()
                 yield value
 
-    def _spread(
+    def _spread[Item, Value](
         self, function: Callable[[Item], Value], items: list[Item], crashed: Callable[[Item], Value] | None
     ) -> Iterator[Value]:
         pool = self._pool = self._pool or (_Cluster(self.scheduler) if self.scheduler else _Processes(self.workers))

@@ -1,7 +1,5 @@
 """Writing files whole or not at all, and telling whether one has changed."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import json
@@ -11,12 +9,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 PARTIAL_PREFIX = ".partial-"
 _CLOCK_STEP_NS = 2_000_000_000
-
-Loaded = TypeVar("Loaded")
 
 
 @contextmanager
@@ -90,7 +85,7 @@ def files_below(folder: Path, passes_over: Callable[[str], bool] = "__pycache__"
         yield from (Path(parent, name) for name in sorted(files))
 
 
-def keep_loaded(load: Callable[..., Loaded]) -> Callable[..., Loaded]:
+def keep_loaded[Loaded](load: Callable[..., Loaded]) -> Callable[..., Loaded]:
     """Like `functools.cache`, for a function that loads the `Path`s among its arguments: an edit loads them again."""
 
     @functools.lru_cache(maxsize=4)

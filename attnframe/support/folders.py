@@ -1,7 +1,5 @@
 """What all folders of output share: one writer at a time, nothing replaced unasked, and a place that may move."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections.abc import Callable, Iterator

@@ -1,20 +1,18 @@
 """Compiles kernels with Numba, and keeps them on disk for as long as their source stands."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from attnframe.support.files import digest_of, file_digest
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiled(function: Function, jit: Callable[..., Any] | None = None, **options: Any) -> Function:
+def compiled[Function: Callable[..., Any]](
+    function: Function, jit: Callable[..., Any] | None = None, **options: Any
+) -> Function:
     """`numba.njit`, or another `jit` of Numba's, with a cache that an edit of any Python file in its folder renews."""
     import numba
 

@@ -1,7 +1,5 @@
 """Where things lie in a folder of results."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import re

@@ -1,7 +1,5 @@
 """The versions of the libraries that compute. They are recorded with results, and an upgrade renews those."""
 
-from __future__ import annotations
-
 import functools
 import platform
 import re

@@ -3,8 +3,6 @@
 The first call makes the kernel a C function and stores its object code. Later processes link that with llvmlite alone.
 """
 
-from __future__ import annotations
-
 import ctypes
 import functools
 import importlib

@@ -1,7 +1,5 @@
 """Progress of work that turns out to be long: a bar on the terminal, or word to whoever listens."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable, Iterator

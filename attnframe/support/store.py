@@ -1,7 +1,5 @@
 """The one store, through which results, cached maps, fits and training all resume."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress

@@ -3,17 +3,14 @@
 OpenCV's number of threads stands for this process's share of the cores, since the executor sets that anyway.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import threadpoolctl
 
-Item = TypeVar("Item")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
@@ -43,7 +40,7 @@ def mapper(threads: int) -> Iterator[Mapper]:
             yield pool.map
 
 
-def ahead(items: Iterator[Item]) -> Iterator[Item]:
+def ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """The same items, each made in another thread while the one before is in use."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)

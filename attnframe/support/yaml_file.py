@@ -1,7 +1,5 @@
 """Reads YAML as plain data, within limits and without guesses."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Runs a stage on ordinary and awkward frames. The engine checks shapes and values, as it does in any run."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -68,7 +66,7 @@ def stage_problems(
                 continue
             # Other cuts round the inhibition otherwise, so a detector is judged by its fixations alone.
             first, second = (each[-1:] if stage.kind == FixationExtractor.kind else each for each in (first, second))
-            if len(first) != len(second) or not all(map(np.array_equal, first, second)):
+            if len(first) != len(second) or not all(map(np.array_equal, first, second, strict=True)):
                 problems.append(
                     f"On {stimulus.name}, the same input and seed gave two results. Draw random numbers only from the "
                     "rng that start() receives, and keep nothing on the stage or in globals."

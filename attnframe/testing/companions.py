@@ -1,7 +1,5 @@
 """The plainest stage of each kind, to complete a pipeline round the one that is being checked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

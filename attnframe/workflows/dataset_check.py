@@ -1,7 +1,5 @@
 """`dataset check`: what was read and left out, and a picture in which misplaced gaze shows."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -92,7 +90,7 @@ def _observers(dataset: Dataset) -> Iterator[str]:
         rows.append([observer, *map(str, (trials[observer], fixations[observer], *counts))])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:
-        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)])
     yield from (f"({letter}) {reason}" for letter, reason in zip(letters, reasons, strict=True))
 
 

@@ -1,7 +1,5 @@
 """`dataset init`: a commented dataset.yaml from a look at a study's files."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The text of the dataset.yaml that `dataset init` writes."""
 
-from __future__ import annotations
-
 import json
 import textwrap
 from collections.abc import Iterator, Sequence

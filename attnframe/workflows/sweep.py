@@ -1,7 +1,5 @@
 """`run --sweep`: a run for each combination of some values, and a contact sheet of them for each stimulus."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,21 +1,17 @@
 """`train`: hands human gaze to a stage that can learn its weights from it."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from attnframe.datasets.dataset import Dataset
 from attnframe.support.folders import held
 from attnframe.support.layout import LOCK, STORE
 from attnframe.support.progress import bar
 from attnframe.support.store import Store
-
-Item = TypeVar("Item")
 
 SCRATCH = ".training-scratch"
 
@@ -41,7 +37,7 @@ class Training:
         """In `scratch`: what is remembered here is not computed again after an interruption."""
         return Store(self.scratch)
 
-    def track(self, items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+    def track[Item](self, items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
         """The items, behind a progress bar."""
         with bar(description, total) as shown:
             for item in items:

@@ -80,7 +80,7 @@ def oriented(intensity: Pyramid, angle_deg: float) -> Pyramid:
         for phase in (0, math.pi / 2)
     )
     # A flat field has no orientation.
-    even -= even.mean()
+    even = even - even.mean()
     finest = min(CENTER_LEVELS)
     energies = [
         np.hypot(*(cv2.filter2D(level, -1, kernel, borderType=cv2.BORDER_REFLECT) for kernel in (even, odd)))

@@ -113,7 +113,7 @@ class SamplingGaze(InhibitingGaze):
 
     def _density(self, potential: Map) -> Map:
         # A wave's potential can dip below zero. Any other is a density as it stands.
-        weights = (potential - min(potential.min(), 0)) * (1 - self.inhibition)
+        weights = (potential - potential.min(initial=0)) * (1 - self.inhibition)
         if not weights.any():
             weights = np.ones_like(weights)
         return weights / weights.sum() * (1 - self._uniform_share) + self._uniform_share / weights.size

@@ -1,7 +1,5 @@
 """Coutrot's first database: videos, with one sample of each observer's gaze for each frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The four image sets of the FixaTons collection."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -68,7 +66,7 @@ class FixaTons(DatasetReader):
         try:
             rows = [line.split() for line in file.read_bytes().splitlines() if line.strip()]
             scanpath = np.array(rows, dtype=np.float64).reshape(len(rows), 4)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(f"{file} is not a scanpath: each line must hold x, y, start and end.") from None
         scanpath[:, :2] -= self.first_pixel
         scanpath[:, 3] -= scanpath[:, 2]

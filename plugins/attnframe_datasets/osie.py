@@ -1,7 +1,5 @@
 """OSIE, in the layout of its authors' repository."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

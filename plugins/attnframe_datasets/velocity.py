@@ -1,7 +1,5 @@
 """The detector that finds people's fixations, as a stage that finds a model's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

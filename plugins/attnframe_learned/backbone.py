@@ -3,8 +3,6 @@
 Its forward pass is written out here because importing `transformers` takes longer than ten images do.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Iterator

@@ -3,11 +3,10 @@
 Points are (x, y) from the middle of the stimulus, in degrees.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 from attnframe import Map, Size, blur, resample
 from attnframe_learned.screenfuls import screen_size
 
-Values = NDArray[np.float32]
+Values = NDArray[Any]
+"""In float32."""
 
 USUAL_SCREEN_DEG = 30.0
 _SCREENS_DEG = (12.0, 70.0)
@@ -107,7 +107,7 @@ class Terrain:
         self.priority = priority.ravel()
         # The log priority at three blurs, halved.
         self.levels = np.stack([sharp / 2, soft / 2, wide / 2]).reshape(3, -1)
-        self.slope = np.stack(np.gradient(soft, *grid.step[::-1])[::-1]).reshape(2, -1)
+        self.slope = np.array(np.gradient(soft, *grid.step[::-1])[::-1]).reshape(2, -1)
         self.peakedness = float(np.mean(priority * sharp))
         self.detail = float(np.mean(priority * (sharp - wide)))
         """How much of that is from things smaller than a few degrees."""

@@ -1,7 +1,5 @@
 """The gradient descent by which every network here is trained."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 

@@ -1,11 +1,8 @@
 """The priority network as a whole: one backbone, several readouts whose densities are averaged, and one for motion."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -22,8 +19,6 @@ from attnframe_learned.weights_file import Weights, backbone_file
 
 # On a CPU a batch would only take more memory.
 _SCREENFULS_AT_ONCE_ON_A_GPU = 16
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 class Ensemble(nn.Module):
@@ -107,7 +102,7 @@ def tokens_of(rgb: NDArray[np.uint8], device: str, grid: Size | None = None) -> 
         return backbone.tokens(backbone.pixels(rgb, grid or patch_grid((rgb.shape[1], rgb.shape[0]))))[0]
 
 
-def load_into(network: Module, weights: Weights) -> Module:
+def load_into[Module: nn.Module](network: Module, weights: Weights) -> Module:
     network.load_state_dict({name: torch.from_numpy(values) for name, values in weights.arrays.items()})
     return network
 

@@ -1,7 +1,5 @@
 """From data sets to what the networks learn from."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

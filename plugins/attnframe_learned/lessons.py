@@ -1,7 +1,5 @@
 """A still as the readouts learn from it."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -49,7 +47,9 @@ class Lesson:
 
     def guided_by(self, densities: Map, share: float) -> Lesson:
         """With that share of its fixations spread as another network predicts them, which is less noisy."""
-        spread = torch.from_numpy(np.stack([resample(each, tuple(self.counts.shape[:0:-1])) for each in densities]))
+        spread = torch.from_numpy(
+            np.stack([resample(each, (self.counts.shape[2], self.counts.shape[1])) for each in densities])
+        )
         spread = spread * self.counts.sum((1, 2), keepdim=True) / spread.sum((1, 2), keepdim=True)
         return replace(self, counts=self.counts.lerp(spread.flip(2) if self.mirrored else spread, share))
 

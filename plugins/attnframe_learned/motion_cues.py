@@ -1,8 +1,7 @@
 """What the motion network is told of a video: how it moves, and the still's map carried along with it."""
 
-from __future__ import annotations
-
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,6 +9,8 @@ from numpy.typing import NDArray
 
 from attnframe import Map, Size, blur, resample
 from attnframe_learned.backbone import patch_grid
+
+type Plane = NDArray[Any]
 
 CELLS = 3072
 PLANES = 14
@@ -36,7 +37,7 @@ class MotionCues:
         self._flow.setFinestScale(1)
         self._places = _places(self._cells)
         self._fine_places = _places((columns * _FLOW_PX_PER_CELL, rows * _FLOW_PX_PER_CELL))
-        self._grey: NDArray[np.uint8] | None = None
+        self._grey: Plane | None = None
         self.time_s = self._onset_s = -math.inf
 
     def see(self, rgb: NDArray[np.uint8], time_s: float) -> bool:
@@ -52,7 +53,7 @@ class MotionCues:
                 return False
         self._onset_s, self._stills_seen = time_s, 0
         self._stills = np.ones((*self._places.shape[:2], len(STILL_PLANES)), np.float32)
-        self._stirs = np.zeros((*self._places.shape[:2], 4), np.float32)
+        self._stirs: Plane = np.zeros((*self._places.shape[:2], 4), np.float32)
         self._lately, self._long_since = self._stirs[..., :3].copy(), self._stirs[..., 0].copy()
         self._own_motion = np.zeros_like(self._places)
         self.mark()
@@ -69,8 +70,8 @@ class MotionCues:
 
     def add_still(self, densities: Map) -> None:
         """[phase, row, column], of the frame that was marked."""
-        early, *later = (_moved(resample(each, self._cells), self._origins) for each in densities)
-        early, late = (each / each.mean() for each in (early, sum(later)))
+        early, middle, late = (_moved(resample(each, self._cells), self._origins) for each in densities)
+        early, late = (each / each.mean() for each in (early, middle + late))
         self._stills_seen += 1
         usual = self._stills[..., USUAL] + (late - self._stills[..., USUAL]) / min(self._stills_seen, 3)
         self._stills = np.dstack([late, usual, early])
@@ -91,7 +92,7 @@ class MotionCues:
             np.float32,
         )
 
-    def _follow(self, shift: Map, change: NDArray[np.uint8], unexplained: NDArray[np.uint8], dt: float) -> None:
+    def _follow(self, shift: Map, change: Plane, unexplained: Plane, dt: float) -> None:
         sources = self._places + shift
         self._origins, self._stills = _moved(self._origins, sources), _moved(self._stills, sources)
         motion = shift / np.float32(-dt)
@@ -104,7 +105,7 @@ class MotionCues:
         self._lately += -math.expm1(-dt / _FAST_S) * (self._stirs[..., :3] - self._lately)
         self._long_since += -math.expm1(-dt / _SLOW_S) * (self._stirs[..., 1] - self._long_since)
 
-    def _small_grey(self, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    def _small_grey(self, rgb: NDArray[np.uint8]) -> Plane:
         grey, (rows, columns) = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), self._fine_places.shape[:2]
         # Halving is far faster than averaging over areas.
         while grey.shape[0] >= 2 * rows and grey.shape[1] >= 2 * columns:
@@ -112,15 +113,15 @@ class MotionCues:
         return resample(grey, (columns, rows))
 
 
-def _is_cut(before: NDArray[np.uint8], now: NDArray[np.uint8], unexplained: NDArray[np.uint8]) -> bool:
+def _is_cut(before: Plane, now: Plane, unexplained: Plane) -> bool:
     contrast = sum(float(cv2.meanStdDev(each)[1][0, 0]) for each in (before, now)) / 2
     return math.sqrt(np.square(unexplained, dtype=np.float32).mean()) > _CUT_SHARE * (contrast + 4)
 
 
-def _places(size: Size) -> Map:
+def _places(size: Size) -> Plane:
     """[row, column, (x, y)]"""
-    return np.dstack(np.indices(size[::-1], np.float32)[::-1])
+    return np.dstack(tuple(np.indices(size[::-1], np.float32)[::-1]))
 
 
-def _moved(values: NDArray[np.generic], sources: Map) -> Map:
-    return cv2.remap(values, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+def _moved(values: Plane, sources: Plane) -> Plane:
+    return cv2.remap(values, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,7 +1,5 @@
 """The network that turns a still's map and the motion into the map of one moment of a video."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

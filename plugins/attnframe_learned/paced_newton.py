@@ -1,7 +1,5 @@
 """The wave model's gaze, with the rhythm of fixations and saccades."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
 

@@ -3,8 +3,6 @@
 `jump_scores` and `rest_scores` take NumPy's arrays in a run, and batches of PyTorch's tensors in training.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The trained part of the priority map: a small network on the backbone's tokens."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

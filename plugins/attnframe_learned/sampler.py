@@ -1,7 +1,5 @@
 """A gaze that draws each fixation from a density learned from human scanpaths."""
 
-from __future__ import annotations
-
 from collections import deque
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """A tall page or a wide panorama, cut into what a screen shows of it at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -63,4 +61,4 @@ def joined(densities: Sequence[Map], size: Size) -> Map:
         window[..., :-1] += weight * resample(np.ascontiguousarray(density.transpose(1, 2, 0)), window.shape[1::-1])
         window[..., -1:] += weight
     whole = (total[..., :-1] / total[..., -1:]).transpose(2, 0, 1)
-    return whole / whole.sum(axis=(1, 2), keepdims=True)
+    return np.divide(whole, whole.sum(axis=(1, 2), keepdims=True), dtype=np.float32)

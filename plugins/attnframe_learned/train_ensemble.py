@@ -1,9 +1,8 @@
 """Trains the readouts and the motion network of one ensemble, in steps that resume."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -73,7 +72,7 @@ class EnsembleTrainer:
         if moments := [each for each in found if len(each.gaze)]:
             network, pace = self.ensemble.motion, pace_of(self._training)
             taught = [tensor for each in moments for tensor in each]
-            self._fit(network, "motion", 0, taught, [], lambda *how: fit_motion(network, moments, *how, pace))
+            self._fit(network, "motion", 0, taught, [], partial(fit_motion, network, moments, pace=pace))
 
     def watched(self, example: Example) -> dict[str, np.ndarray]:
         readouts = _digest(self.ensemble.readouts.state_dict().values())
@@ -86,16 +85,16 @@ class EnsembleTrainer:
             densities = guide._density(theirs, guide._readouts)
             return [each.guided_by(densities, _GUIDED_SHARE) for each in own]
 
-        return [list(map(guided, *pair)) for pair in zip(self._lessons, guide._lessons, strict=True)]
+        return [list(map(guided, *pair, strict=True)) for pair in zip(self._lessons, guide._lessons, strict=True)]
 
     def _density(self, versions: Versions, readouts: Sequence[Readout]) -> Map:
         return mean_density(torch.cat([predicted(readout, versions[:1]) for readout in readouts]))
 
     def _train_readout(self, readout: Readout, number: int, pictures: Sequence[Versions]) -> None:
-        how = pace_of(self._training), self._training.bfloat16
+        fit = partial(fit_readout, readout, pictures, pace=pace_of(self._training), bfloat16=self._training.bfloat16)
         taught, keys = [each[0].counts for each in pictures], [each.key for versions in pictures for each in versions]
         what = f"readout {number + 1} of {len(self._readouts)}"
-        self._fit(readout, what, number, taught, keys, lambda *first: fit_readout(readout, pictures, *first, *how))
+        self._fit(readout, what, number, taught, keys, fit)
 
     def _fit(
         self,

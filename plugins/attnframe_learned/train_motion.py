@@ -1,7 +1,5 @@
 """Fits the motion network to where people's gaze is at each moment of a video, by maximum likelihood."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -73,7 +71,7 @@ def fit_motion(
         chosen = rng.integers(len(video.gaze), size=_BATCH)
         planes, gaze = (each[chosen].to(device, torch.float32) for each in video)
         # Just after a cut there is no still's map yet.
-        planes[rng.random(_BATCH) < _BLANK_SHARE, : len(STILL_PLANES)] = 0
+        planes[torch.from_numpy(rng.random(_BATCH) < _BLANK_SHARE), : len(STILL_PLANES)] = 0
         if rng.random() < 0.5:
             planes, gaze = planes.flip(3), gaze.flip(2)
         return -(network(planes) * gaze).sum() / _BATCH

@@ -1,7 +1,5 @@
 """Fits the sampler's networks to human scanpaths, by maximum likelihood."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Fits one readout to human fixations, by maximum likelihood."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 

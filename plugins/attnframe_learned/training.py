@@ -5,8 +5,6 @@ it. Those maps give the score that is reported, and they are what the sampler le
 training images are too good, and would teach the sampler to trust the map too much.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator, Sequence
 from itertools import accumulate

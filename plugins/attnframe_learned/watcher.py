@@ -1,7 +1,5 @@
 """The priority map of a video, from the frames that have been shown so far."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator

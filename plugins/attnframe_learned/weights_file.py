@@ -1,10 +1,9 @@
 """Trained weights on disk, with the stimuli that they were trained on. Reading them needs no PyTorch."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ PRIORITY = "priority.safetensors"
 QUICK = "quick.safetensors"
 """Of the kind `PRIORITY` too."""
 SAMPLER = "sampler.safetensors"
-_SEEN, _HASH_BYTES = ("fitted_on", "fitted_pictures"), 32
+_SEEN, _STILL_HASH_DIGITS = ("fitted_on", "fitted_pictures"), 64
 # A matrix with this many values is stored as whole numbers of 8 bits, times a scale for each row.
 _LARGE, _SCALE = 50_000, ".scale"
 
@@ -41,8 +40,10 @@ class Weights:
                 stored[name] = np.rint(values / scale).astype(np.int8)
             else:
                 stored[name] = np.ascontiguousarray(values, np.float16)
-        # As bytes, the hashes take half the room of their text.
-        stored |= {key: np.frombuffer(bytes.fromhex("".join(sorted(getattr(self, key)))), np.uint8) for key in _SEEN}
+        # As rows of bytes, the hashes take half the room of their text. A video's are longer than a still's.
+        for key in _SEEN:
+            for digits, hashes in groupby(sorted(sorted(getattr(self, key)), key=len), len):
+                stored[f"{key}.{digits}"] = np.array([list(bytes.fromhex(each)) for each in hashes], np.uint8)
         with atomic_write(path) as partial:
             partial.write_bytes(save(stored, {"kind": kind, "design": json.dumps(self.design)}))
 
@@ -70,15 +71,18 @@ def _read(path: Path, kind: str) -> Weights:
         if about.get("kind") != kind:
             raise WeightsError(f"{path} holds other weights than this stage's. {_advice(kind)}")
         stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    if "design" not in about and kind in (PRIORITY, SAMPLER):
+    if "design" not in about:
         return _from_format_1(stored, frozenset(about.get("fitted_on", "").split()), kind)
-    fitted_on, pictures = (frozenset(stored.pop(key).tobytes().hex(" ", _HASH_BYTES).split()) for key in _SEEN)
+    fitted_on, pictures = (
+        frozenset(row.tobytes().hex() for name in stored if name.startswith(key) for row in stored[name])
+        for key in _SEEN
+    )
     arrays = {
         name: values.astype(np.float32) * stored.get(name + _SCALE, 1)
         for name, values in stored.items()
-        if not name.endswith(_SCALE)
+        if not name.endswith(_SCALE) and not name.startswith(_SEEN)
     }
-    return Weights(arrays, fitted_on, pictures, json.loads(about.get("design", "{}")))
+    return Weights(arrays, fitted_on, pictures, json.loads(about["design"]))
 
 
 def _from_format_1(stored: Mapping[str, NDArray[Any]], fitted_on: frozenset[str], kind: str) -> Weights:
@@ -87,7 +91,8 @@ def _from_format_1(stored: Mapping[str, NDArray[Any]], fitted_on: frozenset[str]
     if kind == PRIORITY:
         arrays = {f"readouts.{name}": values.astype(np.float32) for name, values in stored.items()}
         design = {"members": 5, "blocks": 12, "patches": 1036, "video_patches": 1036, "cells_per_patch": 2}
-        return Weights({**shipped.arrays, **arrays}, fitted_on, design=design)
+        videos = frozenset(each for each in shipped.fitted_pictures if len(each) > _STILL_HASH_DIGITS)
+        return Weights({**shipped.arrays, **arrays}, fitted_on, videos, design)
     # The cues that have been added since come last, and get no weight.
     arrays = {name: np.zeros_like(shipped.arrays[name]) for name in stored}
     for name, values in stored.items():

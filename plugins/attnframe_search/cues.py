@@ -3,8 +3,6 @@
 Points are (x, y) in degrees from the middle of the stimulus. All cues are shifted and scaled to be of order 1.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

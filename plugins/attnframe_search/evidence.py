@@ -4,8 +4,6 @@ The networks place the target far more surely than a person's periphery does. So
 others, which say what resembles the thing at that place and so leads people astray.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where a target is, as a map with a peak of up to 1 on each likely place."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cv2

@@ -1,7 +1,5 @@
 """What `attnframe train search` does: fits the searcher's networks to people's saccades, by maximum likelihood."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Finds a thing by its name, with OWL-ViT (Minderer et al. 2022)."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Objects of COCO's 80 kinds, found by DETR (Carion et al. 2020) or Mask R-CNN (He et al. 2017)."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Arrays as the kernels read them. Making one does not import Numba."""
 
-from __future__ import annotations
-
 import math
 import weakref
 from collections.abc import Callable

@@ -3,8 +3,6 @@
 A tick sends the gazes up and fetches a window round each of them, so the gaze logic stays on the CPU.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a field offers so that `newton` can take many ticks in one compiled call."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 
 import numpy as np

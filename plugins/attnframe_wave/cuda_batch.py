@@ -1,7 +1,5 @@
 """A batch of explicit waves on an NVIDIA GPU, which `newton` can take through many ticks there."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from typing import Any

@@ -1,7 +1,5 @@
 """Fixations by dispersion, with the cuts in time of PyGaze's detector."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The loop of `dispersion`, compiled."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

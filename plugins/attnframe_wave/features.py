@@ -1,7 +1,5 @@
 """The paper's two sources of mass: details and motion."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import cv2

@@ -1,7 +1,5 @@
 """Green's functions of −∇², on a torus that is about twice the size of the retina."""
 
-from __future__ import annotations
-
 import functools
 import math
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The potentials that follow the mass at once: −∇²φ = μ, within walls or in free space."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path

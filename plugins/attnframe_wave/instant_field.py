@@ -1,7 +1,5 @@
 """One observer's Poisson or gravitational potential on the CPU."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

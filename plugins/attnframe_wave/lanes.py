@@ -5,8 +5,6 @@ row. Written out, a kernel also rounds the same way wherever it is inlined and h
 Indices count elements from an array's start, whatever its shape, and are not checked.
 """
 
-from __future__ import annotations
-
 import functools
 import operator
 from collections.abc import Callable

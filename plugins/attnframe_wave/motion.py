@@ -1,7 +1,5 @@
 """The kernel that integrates Eq. 1 through a frozen potential."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The gaze as a particle in the potential (Eq. 1)."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Sequence

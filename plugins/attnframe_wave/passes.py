@@ -1,7 +1,5 @@
 """One tick of a scheme as a list of five-point stencils, which the CPU and the GPU both run."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple, Protocol
 

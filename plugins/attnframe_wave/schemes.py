@@ -1,7 +1,5 @@
 """The three finite-difference schemes for Eq. 5: γ·φ_tt + λ·φ_t = c²·∇²φ + μ, in seconds and retina pixels."""
 
-from __future__ import annotations
-
 import importlib.util
 import math
 from abc import abstractmethod

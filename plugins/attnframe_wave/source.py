@@ -3,8 +3,6 @@
 A field stores 1 − I, which rests at 1. I itself would decay through the denormal numbers.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

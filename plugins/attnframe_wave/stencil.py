@@ -1,7 +1,5 @@
 """The kernel that runs a scheme's passes over the padded grid."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from attnframe import Map

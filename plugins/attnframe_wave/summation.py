@@ -4,8 +4,6 @@ Near mass is summed pixel by pixel. Far mass, and the mirror images behind the w
 grid, `spacing` pixels apart. `table` is a `Green`'s, and (top, left) is where the window begins.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -7,8 +7,6 @@ when the field catches up.
 Those that Python calls at each tick also take the grid as a plain tuple, whose type Numba tells much sooner.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

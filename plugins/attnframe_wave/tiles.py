@@ -11,8 +11,6 @@ reaches   how far into the padding each tick computes
 path      [observer, tick, (x, y)]: where the gaze rests during each tick
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from typing import Any

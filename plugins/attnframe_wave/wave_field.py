@@ -1,7 +1,5 @@
 """One observer's wave on the CPU."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The mass of Eq. 3."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 

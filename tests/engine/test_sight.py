@@ -103,7 +103,7 @@ def test_it_is_computed_once_for_each_rest_and_is_told_the_earlier_ones():
 
 def test_an_observer_does_not_depend_on_the_others(portrait):
     few, many = (attnframe.load("wave-foveated").run(portrait, observers=n, duration_s=1).scanpaths for n in (2, 4))
-    assert all(map(np.array_equal, few, many))
+    assert all(map(np.array_equal, few, many, strict=False))
     assert not np.array_equal(*few)
 
 

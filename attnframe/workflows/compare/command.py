@@ -1,7 +1,5 @@
 """`compare`: scores models against human gaze, and writes the tables and the report."""
 
-from __future__ import annotations
-
 import functools
 import operator
 import os

@@ -1,7 +1,5 @@
 """The steps of a comparison: choose the stimuli, get every model's scanpaths on them, and score those."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """`compare --fit`: fits every model alike, and scores each stimulus with a fit that did not see it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

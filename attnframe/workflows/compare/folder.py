@@ -1,7 +1,5 @@
 """Keeps a comparison's folder to one data set and protocol, and keeps what an earlier comparison wrote there."""
 
-from __future__ import annotations
-
 import filecmp
 import json
 import shutil

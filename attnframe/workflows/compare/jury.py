@@ -1,7 +1,5 @@
 """Scores every model's scanpaths against some of a study's trials: all of them, or those of one group."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What the reader of a comparison must know about the scores that it could not give, or gave on assumed times."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a comparison records so that it can be repeated, and so that `rerun` can name what has changed since."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The files of a comparison other than its report: the tables, the fitted specs and `comparison.json`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path

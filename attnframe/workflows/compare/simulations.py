@@ -1,7 +1,5 @@
 """Simulates each pipeline of a comparison in a run folder of its own."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`draw`: a figure or film for each stimulus, and for each group of its trials."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 import re

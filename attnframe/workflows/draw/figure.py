@@ -1,7 +1,5 @@
 """Draws one stimulus's figures or films."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

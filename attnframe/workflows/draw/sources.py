@@ -1,7 +1,5 @@
 """A study, a run's folder or a table of gaze, each as a data set."""
 
-from __future__ import annotations
-
 import csv
 import os
 from collections import defaultdict

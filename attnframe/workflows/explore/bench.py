@@ -1,7 +1,5 @@
 """What the user has chosen, and what has been computed for it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

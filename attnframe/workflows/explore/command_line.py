@@ -1,7 +1,5 @@
 """The `run` command that gives what the page shows."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex

@@ -1,7 +1,5 @@
 """The page's controls, made from the JSON Schemas of the stages."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """A spec while it is being edited, which need not be valid."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping
 from contextlib import suppress

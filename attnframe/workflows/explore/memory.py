@@ -1,7 +1,5 @@
 """What is kept from one change of a spec to the next: feature maps, decoded frames and whole simulations."""
 
-from __future__ import annotations
-
 import bisect
 import math
 import secrets
@@ -11,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import cachetools
 import numpy as np
@@ -28,8 +26,6 @@ from attnframe.spec.definition import Spec
 from attnframe.stimuli import Stimulus
 from attnframe.support.progress import Listener
 
-Value = TypeVar("Value")
-
 _PICTURE_PX = 600
 _MOST_BYTES = 1_500_000_000
 # What is no array counts as this much.
@@ -44,7 +40,7 @@ class Memory:
         self._values: Any = cachetools.LRUCache(_MOST_BYTES, lambda value: getattr(value, "nbytes", _NOMINAL_BYTES))
         self._lock = threading.Lock()
 
-    def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+    def remember[Value](self, key: Hashable, compute: Callable[[], Value]) -> Value:
         with self._lock:
             if key in self._values:
                 return self._values[key]

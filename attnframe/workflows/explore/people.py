@@ -1,7 +1,5 @@
 """People's gaze on the stimulus that is shown, and how far a model is from it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

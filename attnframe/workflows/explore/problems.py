@@ -1,7 +1,5 @@
 """An error as messages, each beside the control that it is about."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

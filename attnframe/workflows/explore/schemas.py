@@ -1,7 +1,5 @@
 """What a stage's JSON Schema says about its parameters."""
 
-from __future__ import annotations
-
 import functools
 import json
 import math

@@ -1,7 +1,5 @@
 """`explore`: serves the page on this machine."""
 
-from __future__ import annotations
-
 import operator
 import os
 import secrets

@@ -1,7 +1,5 @@
 """The state of the page. It lives here, so that the page can be reloaded, and one thread keeps it computed."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Sequence

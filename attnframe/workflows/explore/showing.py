@@ -1,7 +1,5 @@
 """One pipeline's finished simulation of one stimulus, and its pictures at any moment."""
 
-from __future__ import annotations
-
 import base64
 import math
 import threading

@@ -1,7 +1,5 @@
 """How much each feature puts into the mass at one place."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,7 @@ def sources_at(playback: Playback, assembler: MassAssembler, xy: Point) -> dict[
     """Each feature's share of the mass around a point of the retina, and of the whole mass, both after inhibition."""
     view, inhibition = playback.scene.view, playback.mass.inhibition
     across, down = map(
-        gaussian_profile, view.retina, xy, (max(REACH_DEG * px, 0.5) for px in view.retina_px_per_degree)
+        gaussian_profile, view.retina, xy, (max(REACH_DEG * px, 0.5) for px in view.retina_px_per_degree), strict=True
     )
     around, left = np.outer(down, across), np.maximum(1 - playback.inhibition, 0)
     here, everywhere, uninhibited = {}, {}, 0.0

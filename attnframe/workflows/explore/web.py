@@ -1,7 +1,5 @@
 """The page and its requests."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import math

@@ -1,7 +1,5 @@
 """`attnframe.fit`: from a pipeline and a data set to a better spec."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Callable, Iterable

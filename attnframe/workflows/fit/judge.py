@@ -1,7 +1,5 @@
 """Simulates and scores a pipeline on some stimuli, and remembers the outcome, which is how a fit resumes."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

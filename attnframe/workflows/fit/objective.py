@@ -1,7 +1,5 @@
 """The one number that a fit maximises."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a fit found, as a value, as text and as a spec file."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The stimuli that a fit learns from, and those that it is judged on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 

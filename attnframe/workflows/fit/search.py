@@ -1,7 +1,5 @@
 """The sequence of trials. It follows from the seed and the trials' outcomes alone, so a replay retraces it."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import warnings

@@ -1,7 +1,5 @@
 """The parameters that a fit varies, and their ranges."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What has changed since a record was written, and what the record cannot tell."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

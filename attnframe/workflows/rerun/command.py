@@ -1,7 +1,5 @@
 """`rerun`: names what has changed, repeats what a folder records, and says whether the results are the same."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field

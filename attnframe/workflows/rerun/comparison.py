@@ -1,7 +1,5 @@
 """From the record of a comparison to the call that repeats it."""
 
-from __future__ import annotations
-
 import inspect
 import json
 import re

@@ -1,7 +1,5 @@
 """How the results in two folders differ."""
 
-from __future__ import annotations
-
 import csv
 import filecmp
 from collections import Counter
@@ -79,5 +77,5 @@ def _plain(cell: str) -> str:
     """A number in one notation."""
     try:
         return repr(float(cell))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return cell

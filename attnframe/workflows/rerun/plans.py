@@ -1,7 +1,5 @@
 """From the record of a run or a sweep to the call that repeats it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """BIDS eye tracking: for each eye a table of samples without headings, which the files beside it explain."""
 
-from __future__ import annotations
-
 import glob
 import io
 import json

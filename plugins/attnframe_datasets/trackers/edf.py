@@ -1,7 +1,5 @@
 """EyeLink's binary .edf, which holds what an .asc holds."""
 
-from __future__ import annotations
-
 import importlib.util
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """EyeLink's .asc: the text that SR Research's edf2asc writes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path

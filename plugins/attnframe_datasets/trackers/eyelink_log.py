@@ -1,7 +1,5 @@
 """What the messages of an EyeLink recording say: its trials, their pictures, and when and where those appeared."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

@@ -1,7 +1,5 @@
 """Gazepoint Analysis: `USER_fixations.csv` and `USER_all_gaze.csv`, in fractions of the screen."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

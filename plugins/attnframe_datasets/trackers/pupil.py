@@ -1,7 +1,5 @@
 """Pupil Labs' worn trackers: exports of Pupil Cloud (Neon, Invisible) and of Pupil Player (Core)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Scanpaths as COCO-Search18 publishes them: for each trial, lists of X, Y and the durations T."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path

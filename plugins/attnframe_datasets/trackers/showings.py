@@ -1,7 +1,5 @@
 """A continuous recording, cut into the showings of stimuli that its messages or events mark."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence

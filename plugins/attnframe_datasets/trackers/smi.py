@@ -1,7 +1,5 @@
 """SMI BeGaze: the text exports of events and of samples, and the newer tables."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from dataclasses import replace

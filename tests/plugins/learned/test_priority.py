@@ -91,11 +91,12 @@ def test_wrong_weights_are_named(tmp_path, portrait):
 
 def test_a_large_matrix_is_stored_in_a_byte_a_value_and_comes_back_within_its_rounding(tmp_path):
     values = np.random.default_rng(0).normal(size=(64, 1920)).astype(np.float32) * np.geomspace(1e-3, 1, 64)[:, None]
-    Weights({"large": values}, design={"patches": 7}).write(tmp_path / "w", PRIORITY)
+    pictures = frozenset({"0f" * 32, "a1" * 96, "07" * 96})
+    Weights({"large": values}, fitted_pictures=pictures, design={"patches": 7}).write(tmp_path / "w", PRIORITY)
     read = read_weights(tmp_path / "w", PRIORITY)
     assert (tmp_path / "w").stat().st_size < 1.02 * values.size
     assert (np.abs(read.arrays["large"] - values) <= np.abs(values).max(axis=1, keepdims=True) / 253).all()
-    assert read.design == {"patches": 7}
+    assert (read.design, read.fitted_pictures, read.fitted_on) == ({"patches": 7}, pictures, set())
 
 
 def test_the_shipped_weights_are_small():

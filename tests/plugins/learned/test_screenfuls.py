@@ -41,7 +41,7 @@ def test_stacked_pages_keep_three_quarters_of_their_nss(data):
     stacked = nss(
         np.vstack(pictures), np.vstack([np.add(each, (0, top)) for each, top in zip(points, tops, strict=False)])
     )
-    assert stacked > 0.75 * np.mean(list(map(nss, pictures, points)))
+    assert stacked > 0.75 * np.mean(list(map(nss, pictures, points, strict=True)))
 
 
 def test_saccades_on_a_tall_page_are_those_of_a_screenful():

@@ -58,7 +58,7 @@ def assert_like_the_cpu(solver, stage, fields, view, stretches, **settings):
     expected, truths = carried(stage, [[solver.start(view)] for _ in fields], view, stretches, **settings)
     assert np.ptp(expected, axis=1).max() > 1
     np.testing.assert_allclose(traces, expected, atol=0.02)
-    assert max(map(force_error, maps, truths)) < 1e-3
+    assert max(map(force_error, maps, truths, strict=True)) < 1e-3
 
 
 def start_batch(solver, view, observers):
