@@ -16,9 +16,7 @@ mass:
     middle: {from_s: 0.6, weights: {middle: 1}}
     late: {from_s: 1.5, weights: {late: 1}}
 potential: {use: direct}
-# The likeliest density (focus 0, reach 0, regularity 1) spreads its observers wider than people spread. These values,
-# chosen on training images, give up a little likelihood for scanpaths that are closer to people's.
-gaze: {use: learned_sampler, focus: 0.4, reach: 0.15, regularity: 1.25}
+gaze: {use: learned_sampler}
 fixations: {use: dwell}
 saliency: {source: mass, blur_deg: 0, center_weight: 0}
 fit:

@@ -88,5 +88,11 @@ def main() -> None:
     # Imports make a few hundred thousand objects that all stay alive, so looking for garbage among them is wasted, at
     # the start and again at the exit.
     gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
     app(prog_name="attnframe")
+
+
+def _skip_the_last_collection() -> None:
+    # Triton, which PyTorch may load, would print a page about each object that is left.
+    if "torch" not in sys.modules:
+        gc.freeze()

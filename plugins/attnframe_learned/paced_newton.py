@@ -9,11 +9,11 @@ from pydantic import Field as Bounds
 from attnframe import Field, Gaze, Move, Parameters, Point, View
 from attnframe_wave import Newton, Particle
 
-_THROWS = 16
+_THROWS = 48
 
 
 class Throw(Parameters):
-    """A random impulse at the start of each flight. It is blind, and the potential does the choosing."""
+    """A random impulse at the start of each flight."""
 
     median_deg: float = Bounds(default=7.0, gt=0, le=100)
     """How far it would carry the gaze on a level potential. The distances are log-normal."""
@@ -21,6 +21,8 @@ class Throw(Parameters):
     """The standard deviation of their logarithm."""
     upright: float = Bounds(default=0.7, gt=0, le=10)
     """How far it carries up or down, as a share of how far it carries across."""
+    aim: float = Bounds(default=0.0, ge=0, le=10)
+    """An impulse is likelier by the potential where it would end, to this power. At 0 it is blind."""
 
 
 class PacedNewton(Newton):
@@ -67,7 +69,7 @@ class PacedParticle(Particle):
         # A tick is cut where the brake changes, so that the clock rate does not round the length of a flight.
         while self._release_s < time_s and self.time_s < time_s:
             if self.time_s <= self._release_s and self.stage.throw:
-                self.glide(*self._thrown_by(self.stage.throw))
+                self.glide(*self._thrown_by(self.stage.throw, field))
             self.time_s = max(self.time_s, self._release_s)
             landing_s = self._release_s + self.stage.flight_s
             super().step(field, min(landing_s, time_s))
@@ -81,12 +83,17 @@ class PacedParticle(Particle):
         median_s = self.stage.rest_s if time_s else self.stage.first_rest_s
         self._release_s = time_s + self.rng.lognormal(math.log(median_s * self._slowness), self.stage.rest_spread)
 
-    def _thrown_by(self, throw: Throw) -> Point:
-        """The way that an impulse would carry the gaze: the first of several that would end on the retina."""
-        across, down = self.view.retina_px_per_degree
-        for _ in range(_THROWS):
-            angle, length = self.rng.uniform(0, math.tau), self.rng.lognormal(math.log(throw.median_deg), throw.spread)
-            x, y = length * across * math.cos(angle), length * throw.upright * down * math.sin(angle)
-            if 0 <= self.x + x <= self.view.retina[0] - 1 and 0 <= self.y + y <= self.view.retina[1] - 1:
-                return x, y
-        return 0.0, 0.0
+    def _thrown_by(self, throw: Throw, field: Field) -> Point:
+        """The way that an impulse would carry the gaze: one of several that would end on the retina."""
+        angles = self.rng.uniform(0, math.tau, _THROWS)
+        lengths = self.rng.lognormal(math.log(throw.median_deg), throw.spread, (_THROWS, 1))
+        ways = (
+            lengths * np.column_stack([np.cos(angles), throw.upright * np.sin(angles)]) * self.view.retina_px_per_degree
+        )
+        ends = np.rint(np.add(ways, (self.x, self.y))).astype(int)
+        if not (on_retina := ((ends >= 0) & (ends < self.view.retina)).all(axis=1)).any():
+            return 0.0, 0.0
+        heights = np.maximum(field.map()[*ends[on_retina].T[::-1]], 0, dtype=np.float64)
+        odds = np.cumsum((heights / (heights.max() or 1) + 1e-6) ** throw.aim)
+        x, y = ways[on_retina][odds[:-1].searchsorted(self.rng.random() * odds[-1])].tolist()
+        return x, y

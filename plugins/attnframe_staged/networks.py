@@ -12,7 +12,7 @@ import numpy as np
 import pydantic
 from numpy.typing import NDArray
 
-from attnframe import FeatureProducer, Frame, WeightsError, fit_long_side, resample, torch_threads
+from attnframe import FeatureProducer, Frame, WeightsError, file_digest, fit_long_side, resample, torch_threads
 
 if TYPE_CHECKING:
     import torch
@@ -95,6 +95,14 @@ def loading(path: Path, network: str) -> Iterator[None]:
             f"{path} does not load as the weights of {network} ({type(error).__name__}). "
             "It may be cut short or belong to another network: replace it, or delete it to download it again."
         ) from error
+
+
+def checkpoint(path: Path, published_sha256: str) -> Any:
+    """A file of `torch.save`. The published ones are in a format from before 2020, which PyTorch reads only as a full
+    pickle. That could run code, so it is allowed for the very file that is known, and for no other."""
+    import torch
+
+    return torch.load(path, map_location="cpu", weights_only=file_digest(path) != published_sha256)
 
 
 def packaged_file(package: str, pattern: str) -> Path:

@@ -106,5 +106,5 @@ def _mask_rcnn(weights: Path, device: str) -> Any:
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.eps = torch.finfo(torch.float32).tiny
     with networks.loading(weights, "Mask R-CNN"):
-        network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
+        network.load_state_dict(networks.checkpoint(weights, MASK_RCNN_SHA256))
     return networks.prepared(network, device)

@@ -61,7 +61,7 @@ def resnet(kind: str, weights: Path, device: str) -> tuple[Any, Any]:
         if kind == "places365":
             # "Wide" means this alone. With the pooling left in, the weights load and the network is wrong.
             network.maxpool = torch.nn.Identity()
-            state = torch.load(weights, map_location="cpu", weights_only=True)["state_dict"]
+            state = networks.checkpoint(weights, PLACES365_SHA256)["state_dict"]
         else:
             state = load_file(weights)
         network.load_state_dict({key.removeprefix("module."): value for key, value in state.items()})

@@ -1,4 +1,3 @@
-import itertools
 import subprocess
 import sys
 from importlib import metadata
@@ -157,7 +156,7 @@ def test_a_strangers_solver_is_handed_the_inhibited_mass(portrait):
 
 
 def test_the_checks_catch_each_kind_of_fault():
-    calls = itertools.count()
+    calls = iter(range(10**6))
 
     class Unseeded(companions.Wander):
         def start(self, view, rng, dt):

@@ -44,3 +44,14 @@ def test_on_a_level_potential_throws_carry_the_gaze_log_normal_distances():
     moves = np.array([gaze.begin(level), *(gaze.step(level, tick / 100) for tick in range(1, 4000))])
     logs = np.log(np.hypot(*np.diff(moves[4::10, :2], axis=0).T) / 2)
     assert (np.exp(logs.mean()), logs.std()) == pytest.approx((5, 0.5), rel=0.1)
+
+
+def test_aimed_throws_end_more_often_where_the_potential_is_higher():
+    stepped = Fixed(np.tile(np.where(np.arange(200) < 100, 1, 4).astype(np.float32), (200, 1)))
+
+    def share_to_the_right(aim):
+        stage = PacedNewton(gain=0, start_radius_deg=0, rest_spread=0, throw={"aim": aim, "spread": 0.2})
+        gazes = [stage.start(VIEW, np.random.default_rng(seed), 0.01) for seed in range(600)]
+        return np.mean([gaze.begin(stepped) and gaze.step(stepped, 0.25)[0] > VIEW.center[0] for gaze in gazes])
+
+    assert [share_to_the_right(aim) for aim in (0, 1)] == pytest.approx([0.5, 0.8], abs=0.05)

@@ -89,12 +89,13 @@ def own_scanpath(view, duration_s, seed=0):
 
 
 @pytest.mark.slow
-def test_saccades_grow_with_the_picture_in_degrees_but_less_than_it():
+def test_saccades_grow_with_the_picture_in_degrees_and_on_a_large_one_less_than_it():
     def median_deg(width_deg):
         moves = own_scanpath(View(SIZE, VIEW.retina, SIZE[0] / width_deg), 200)
         return np.median(np.hypot(*np.diff(moves[:, :2], axis=0).T)) * width_deg / VIEW.retina[0]
 
-    assert 1.2 < median_deg(60) / median_deg(15) < 3.5
+    small, usual, large = map(median_deg, (15, 33, 66))
+    assert small < usual < large < 1.8 * usual
 
 
 @pytest.mark.slow
@@ -157,7 +158,7 @@ def test_numpy_runs_the_network_that_torch_trains():
 def test_training_against_rivals_recovers_a_known_density():
     """Jumps from the centre are Gaussian, 90 px to the right with a σ of 50 px, whatever the map says."""
     rng, terrain = np.random.default_rng(0), Terrain(two_peaks(), GRID)
-    scanpaths = [np.array([SCANPATH[0], [*rng.normal((490, 300), 50), 0.3, 0.2]]) for _ in range(1500)]
+    scanpaths = [np.array([SCANPATH[0], [*rng.normal((490, 300), 50), 0.3, 0.2]]) for _ in range(4000)]
     jumps, rests = jumps_of(lambda _: terrain, scanpaths, rng), rests_of(lambda _: terrain, scanpaths)
     torch.manual_seed(0)
     network = PolicyNetwork(jumps, rests)

@@ -66,7 +66,7 @@ def test_adapted_weights_improve_and_remember_what_the_shipped_ones_saw(cli, stu
 @pytest.mark.slow
 def test_finished_readouts_are_reused_only_for_the_same_fixations(cli, study, tmp_path, monkeypatch):
     fits, fit = [], train_ensemble.fit_readout
-    monkeypatch.setattr(train_ensemble, "fit_readout", lambda *arguments: fits.append(1) or fit(*arguments))
+    monkeypatch.setattr(train_ensemble, "fit_readout", lambda *given, **named: fits.append(1) or fit(*given, **named))
     options = tmp_path / "out", "--epochs", 1, "--keep-scratch", "--overwrite"
     first = train(cli, study, *options)
     assert (train(cli, study, *options).output, len(fits)) == (first.output, 6)

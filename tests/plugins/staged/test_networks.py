@@ -1,5 +1,7 @@
 """The four networks, with their real weights. Mask R-CNN alone is untrained."""
 
+import pickle
+
 import cv2
 import numpy as np
 import pytest
@@ -160,3 +162,11 @@ def test_weights_of_another_network_are_refused(photo, tmp_path, feature, networ
     save_file({"weight": torch.zeros(3)}, path := tmp_path / "other.bin")
     with pytest.raises(attnframe.WeightsError, match=r"other\.bin does not load"):
         feature(network=network, weights=path).compute(frame_of(photo))
+
+
+@pytest.mark.slow
+def test_only_the_published_file_is_read_as_a_full_pickle(tmp_path):
+    torch.save({"folder": tmp_path}, path := tmp_path / "old.pth", _use_new_zipfile_serialization=False)
+    assert networks.checkpoint(path, attnframe.file_digest(path)) == {"folder": tmp_path}
+    with pytest.raises(pickle.UnpicklingError):
+        networks.checkpoint(path, objects.MASK_RCNN_SHA256)
