@@ -6,7 +6,19 @@ import subprocess
 import sys
 from pathlib import Path
 
-SECTIONS = ("wave", "kernels", "release", "presets", "search", "jobs", "comparisons", "explore", "metrics", "readers")
+SECTIONS = (
+    "wave",
+    "kernels",
+    "release",
+    "learned",
+    "presets",
+    "search",
+    "jobs",
+    "comparisons",
+    "explore",
+    "metrics",
+    "readers",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all if none is given")

@@ -4,11 +4,11 @@
 extends: wave-learned
 duration_s: 4
 features:
-  target: {use: target_match, lookalikes: 0.25, rate_hz: 2}
+  target: {use: target_match, lookalikes: 0.22, rate_hz: 2}
 mass:
   stages:
-    early: {weights: {target: 0.27}}
-    middle: {weights: {target: 0.5}}
-    late: {weights: {target: 0.6}}
+    early: {weights: {target: 0.25}}
+    middle: {weights: {target: 1.0}}
+    late: {weights: {target: 0.9}}
 fit:
   features.target.lookalikes: [0, 1]

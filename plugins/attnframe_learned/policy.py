@@ -25,6 +25,9 @@ from attnframe_learned.cues import (
 
 REST_EDGES_S = np.geomspace(0.04, 2.5, 33)
 """The bins of the time from one fixation's onset to the next one's."""
+# No saccade follows so soon, and the sampler never makes one. In a recording it means that the gaze was not where it
+# is assumed to have been, as in a study without a fixation cross, so the history counts only half.
+_SOONEST_S, _LAPSE_TOO_SOON = 0.039, 0.5
 _LEAST_PRIORITY = 0.2
 _OFF_SCREEN_FALL = 4
 
@@ -51,7 +54,9 @@ class Policy:
             nearness = -_OFF_SCREEN_FALL * np.clip(beyond, 0, 1) - np.log1p(np.maximum(beyond, 0))
             scores = np.where(beyond > 0, np.minimum(scores, np.median(scores[beyond <= 0])), scores) + nearness
             lapses = lapses * np.exp(nearness)
-        return (1 - self.lapse) * _softmax(scores) + self.lapse / lapses.sum(dtype=np.float64) * lapses.astype(float)
+        is_too_soon = time_s - history.onsets_s[-1] < _SOONEST_S
+        lapse = _LAPSE_TOO_SOON if is_too_soon and self.lapse else self.lapse
+        return (1 - lapse) * _softmax(scores) + lapse / lapses.sum(dtype=np.float64) * lapses.astype(float)
 
     def how_long(self, terrain: Terrain, history: History) -> NDArray[np.float64]:
         """The probability of each bin of `REST_EDGES_S`."""

@@ -56,8 +56,14 @@ class OpticalFlow(FeatureProducer):
 
 
 def _gradient(brightness: Map) -> Map:
-    down, across = np.gradient(brightness)
-    return np.sqrt(across * across + down * down)
+    """The bits of `np.gradient`, in a fraction of its time."""
+    across, down = (
+        cv2.Sobel(brightness, -1, dx, 1 - dx, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE) for dx in (1, 0)
+    )
+    # On an edge the difference is over one pixel.
+    across[:, :: across.shape[1] - 1] *= 2
+    down[:: len(down) - 1] *= 2
+    return np.sqrt(across * across + down * down, dtype=np.float32)
 
 
 def _trackable(frame: Frame) -> np.ndarray:

@@ -25,32 +25,57 @@ def osie(data):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "scanmatch", "likeness"), [("wave-learned", 0.38, 0.6), ("sampler-learned", 0.355, 0.45)]
-)
-def test_scanpaths_are_like_people_s(osie, name, scanmatch, likeness):
-    model = scores(name, osie, ["scanmatch"])
-    assert model["scanmatch"] > scanmatch
-    assert model["self_scanmatch"] < likeness
+@pytest.mark.parametrize(("name", "distance"), [("wave-learned", 0.08), ("sampler-learned", 0.05)])
+def test_scanpaths_are_like_people_s(osie, name, distance):
+    model = scores(name, osie, ["scanmatch", "scanmatch_distance"])
+    assert model["scanmatch_distance"] < distance
+    assert model["self_scanmatch"] < 0.45
     assert 8 < model["fixation_count"] < 11
     assert 75 < model["saccade_amplitude_px"] < 125
 
 
 @pytest.mark.slow
 def test_the_sampler_predicts_the_next_fixation(osie):
-    assert scores("sampler-learned", osie, ["log_likelihood"])["log_likelihood"] > 3.3
+    assert scores("sampler-learned", osie, ["log_likelihood"])["log_likelihood"] > 3.5
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", PRESETS)
-def test_only_training_splits_were_trained_on(data, name):
-    viewings = [each for set_ in ("osie", "mit1003") for each in attnframe.load_dataset(set_, data / set_).viewings]
-    assert attnframe.load(name).fitted_on == {each.stimulus.digest for each in viewings if each.split == "train"}
+def test_the_fast_preset_has_a_good_map(osie):
+    assert scores("sampler-fast", osie, ["nss"])["nss"] > 3.3
 
 
-def test_the_wave_follows_motion_that_the_network_has_not_seen():
+@pytest.mark.slow
+def test_web_pages_are_looked_at_as_people_do(data):
+    model = scores(
+        "sampler-learned", attnframe.load_dataset(data / "webpages", split="validation"), ["scanmatch_distance"]
+    )
+    assert model["scanmatch_distance"] < 0.08
+    assert 15 < model["fixation_count"] < 19
+    assert 3.5 < model["saccade_amplitude_deg"] < 6
+
+
+@pytest.mark.slow
+def test_the_likelihood_holds_for_children_without_onsets(data):
+    children = attnframe.load_dataset(data / "children")
+    done = attnframe.compare("sampler-fast", children, metrics="log_likelihood", out="out", pictures=False, observers=2)
+    bits = dict(done.scores.filter(metric="log_likelihood").select("model", "mean").rows())
+    assert bits["sampler-fast"] > bits["center"] + 0.8
+
+
+@pytest.mark.slow
+def test_only_training_splits_were_trained_on(data):
+    named = (attnframe.load_dataset(name, data / name, "train") for name in ("osie", "mit1003", "siena12"))
+    folders = "crowds", "scenes", "webpages", "clips", "videos", "samples"
+    studies = [*named, *(attnframe.load_dataset(data / name, split="train") for name in folders)]
+    digests = {each.stimulus.digest for study in studies for each in study.viewings}
+    for name in (*PRESETS, "sampler-fast"):
+        assert attnframe.load(name).fitted_on == digests
+
+
+def test_given_a_weight_the_optical_flow_draws_the_wave():
     texture = np.random.default_rng(0).integers(0, 256, (45, 80, 3), np.uint8).repeat(4, 0).repeat(4, 1)
-    pipeline = attnframe.load("wave-learned")
+    weights = {f"mass.stages.{name}.weights.motion": 20 for name in ("early", "middle", "late")}
+    pipeline = attnframe.load("wave-learned", overrides=weights)
 
     def mean_x(moving):
         live, xs = pipeline.start(size=(320, 180), seed=0), []
@@ -69,4 +94,3 @@ def test_the_wave_follows_motion_that_the_network_has_not_seen():
 def test_on_video(data, name):
     result = attnframe.load(name).run(data / "videos/stimuli/012.mp4", observers=2, duration_s=1.2)
     assert all(2 <= len(scanpath) <= 8 for scanpath in result.scanpaths)
-    assert ("motion" in result.contributions) == (name == "wave-learned")

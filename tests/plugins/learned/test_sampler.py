@@ -80,6 +80,11 @@ def test_no_history_makes_a_place_all_but_impossible(seed):
     assert (log_density.min() + np.log(log_density.size)) / np.log(2) > -8
 
 
+def test_a_first_fixation_that_is_there_at_the_onset_need_not_be_near_the_assumed_start():
+    density = np.exp(gaze_after(SCANPATH[:1]).log_density(Fixed(np.ones(VIEW.shape, np.float32)), 0.01))
+    assert density.min() * density.size >= 0.499
+
+
 def own_scanpath(view, duration_s, seed=0):
     gaze, field = gaze_after([], np.random.default_rng(seed), view, 0, 0), Fixed(blur(two_peaks(), (8, 8)))
     moves = [gaze.begin(field)]

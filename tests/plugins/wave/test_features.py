@@ -48,3 +48,11 @@ def test_weighted_sum_is_equation_3():
     stage = WeightedSum(weights={"details": 0.5, "motion": 20}, inhibition=Inhibition(exempt=("motion",)))
     mass = stage.assemble({"details": details, "motion": motion}, 0)
     np.testing.assert_allclose(mass.inhibited(level).array(), 0.5 * details * (1 - level) + 20 * motion, rtol=1e-6)
+
+
+@pytest.mark.parametrize("size", [(8, 8), (224, 224), (37, 9)])
+def test_the_gradient_is_numpy_s_to_the_bit(size):
+    pixels = np.random.default_rng(0).integers(0, 256, (300, 400, 3), np.uint8)
+    frame = Frame(pixels, View((400, 300), size, 10.0))
+    down, across = np.gradient(frame.grey)
+    np.testing.assert_array_equal(BrightnessGradient().compute(frame), np.sqrt(across * across + down * down))
