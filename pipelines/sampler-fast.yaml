@@ -5,4 +5,4 @@ features:
   early: {network: quick}
   middle: {network: quick}
   late: {network: quick}
-gaze: {cells: 1728}
+gaze: {cells: 972}

@@ -34,6 +34,8 @@ def run_examples(page, cli):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", ["tutorial-compose", "tutorial-mass-source", "python", "plugins", "drawing"])
 def test_examples(page, cli, tmp_path, monkeypatch):
+    # As in a notebook. Otherwise the source of a class in an example would be looked for in pytest's own script.
+    monkeypatch.delattr("__main__.__file__")
     monkeypatch.chdir(tmp_path)
     run_examples(ROOT / "docs" / f"{page}.md", cli)
 

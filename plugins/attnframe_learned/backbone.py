@@ -25,6 +25,7 @@ HEADS = 6
 READ_AFTER_BLOCKS = (3, 6, 8, 10, 12)
 BLOCKS = READ_AFTER_BLOCKS[-1]
 
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SD = np.array([0.229, 0.224, 0.225], np.float32)
 
@@ -100,10 +101,10 @@ class Backbone:
 
     def _linear(self, values: Tensor, name: str) -> Tensor:
         weight, bias = self._affine(name)
-        if not values.is_cpu or values.dtype != torch.float32:
+        if not (_HAS_AVX512 and values.is_cpu and values.dtype == torch.float32):
             return functional.linear(values, weight, bias)
-        # The same product as a 1 x 1 convolution. PyTorch hands a dilated one to oneDNN, which on AMD's processors is
-        # up to twice as fast as its matrix library. A GPU would round a convolution to fewer digits.
+        # The same product as a 1 x 1 convolution. PyTorch hands a dilated one to oneDNN, which uses AVX-512 on AMD's
+        # processors too, and is then twice as fast as its matrix library.
         image = values[:, None].permute(0, 3, 1, 2)
         return functional.conv2d(image, weight[..., None, None], bias, dilation=2).permute(0, 2, 3, 1)[:, 0]
 

@@ -6,6 +6,7 @@ Points are (x, y) from the middle of the stimulus, in degrees.
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,10 @@ class Grid:
         return self.screen * np.divide(self.size, screen_size(self.size)).astype(np.float32)
 
     @cached_property
+    def scrolls(self) -> bool:
+        return screen_size(self.size) != self.size
+
+    @cached_property
     def counts(self) -> Size:
         """Of columns and rows."""
         cells = self.cells * min((self.extent / self.screen).prod(), _MOST_SCREENS)
@@ -87,8 +92,10 @@ class Grid:
 
     def on_screen(self, points: Values, gaze: Values) -> Values:
         """Points [2, n] from −1 to 1 across the screen, which on a long picture is scrolled to the gaze."""
-        room = (self.extent - self.screen) / 2
-        return (points - np.minimum(np.maximum(gaze, -room), room)[:, None]) * (2 / self.screen[:, None])
+        if self.scrolls:
+            room = (self.extent - self.screen) / 2
+            points = points - np.clip(gaze, -room, room)[:, None]
+        return points * (2 / self.screen[:, None])
 
     @cached_property
     def _last(self) -> NDArray[np.intp]:
@@ -140,34 +147,27 @@ def _scene(terrain: Terrain) -> list[float]:
     return [2 * terrain.grid.is_video, 2 * terrain.detail - 1]
 
 
-def _habits(terrain: Terrain, history: History) -> Values:
-    """The present fixation, and this observer's habits so far."""
-    points = np.array(history.points).T
-    count = points.shape[1]
-    grid = terrain.grid
-    cells, places = grid.cell(points), grid.on_screen(points, points[:, -1])
-    levels = terrain.levels[0, cells]
-    log_jumps = np.log(np.hypot(*np.diff(points)) + 0.3) - 1
-    log_rests = _log_time(np.diff(history.onsets_s))
-    revisit = np.hypot(*(points[:, :-2] - points[:, -1:])).min(initial=10)
-    return np.array(
-        [
-            count == 1,
-            count == 2,
-            math.log(count) - 1.5,
-            min(history.onsets_s[-1], _LATEST_S) - 1.5,
-            terrain.peakedness - 2,
-            *places[:, -1],
-            *(grid.screen / grid.screen.max() * 4 - 3),
-            *terrain.levels[:, cells[-1]],
-            *_last_and_mean(levels[:-1]),
-            *_last_and_mean(log_jumps),
-            *_last_and_mean(log_rests),
-            np.hypot(*(places * grid.screen[:, None])).mean() / 6 - 1,
-            math.log(revisit + 0.3) - 1,
-        ],
-        np.float32,
-    )
+def _habits(terrain: Terrain, history: History) -> list[float]:
+    """The present fixation, and this observer's habits so far. On so few numbers, plain Python is the fastest."""
+    grid, points, onsets_s = terrain.grid, np.array(history.points).T, history.onsets_s
+    count, places = points.shape[1], grid.on_screen(points, points[:, -1])
+    levels, path = terrain.levels[:, grid.cell(points)].tolist(), points.T.tolist()
+    width, height = grid.screen.tolist()
+    return [
+        count == 1,
+        count == 2,
+        math.log(count) - 1.5,
+        min(onsets_s[-1], _LATEST_S) - 1.5,
+        terrain.peakedness - 2,
+        *places[:, -1].tolist(),
+        *(side / max(width, height) * 4 - 3 for side in (width, height)),
+        *(each[-1] for each in levels),
+        *_last_and_mean(levels[0][:-1]),
+        *_last_and_mean([math.log(math.dist(*ends) + 0.3) - 1 for ends in pairwise(path)]),
+        *_last_and_mean([_log_time(end_s - start_s) for start_s, end_s in pairwise(onsets_s)]),
+        sum(math.hypot(x * width, y * height) for x, y in places.T.tolist()) / count / 6 - 1,
+        math.log(min([10, *(math.dist(each, path[-1]) for each in path[:-2])]) + 0.3) - 1,
+    ]
 
 
 def targets(terrain: Terrain, history: History, cells: NDArray[np.intp] | slice = slice(None)) -> Values:
@@ -217,9 +217,9 @@ def _log_distance(squares: Values) -> Values:
     return np.log(squares + 0.2) / 2 - 1.5
 
 
-def _log_time(seconds: NDArray[np.float64] | float) -> NDArray[np.float64]:
-    return 2 * np.log(np.clip(seconds, 0.04, 2) / 0.28)
+def _log_time(seconds: float) -> float:
+    return 2 * math.log(min(max(seconds, 0.04), 2) / 0.28)
 
 
-def _last_and_mean(values: NDArray[np.floating]) -> tuple[float, float]:
-    return (values[-1], values.sum() / (len(values) + 1)) if len(values) else (0.0, 0.0)
+def _last_and_mean(values: list[float]) -> tuple[float, float]:
+    return (values[-1], sum(values) / (len(values) + 1)) if values else (0.0, 0.0)

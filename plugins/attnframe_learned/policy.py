@@ -49,7 +49,8 @@ class Policy:
         scores = jump_scores(self.weights, departure(terrain, history, time_s), cues)
         scores += self.focus * 2 * cues[HALF_LOG_SOFT_PRIORITY] + self.reach * cues[LOG_LENGTH]
         lapses = terrain.priority + _LEAST_PRIORITY
-        if (beyond := np.abs(cues[POSITION]).max(axis=0) - 1).max() > 0:
+        if terrain.grid.scrolls:
+            beyond = np.abs(cues[POSITION]).max(axis=0) - 1
             # The network knows nothing of what is off the screen, and people scroll little at a time.
             nearness = -_OFF_SCREEN_FALL * np.clip(beyond, 0, 1) - np.log1p(np.maximum(beyond, 0))
             scores = np.where(beyond > 0, np.minimum(scores, np.median(scores[beyond <= 0])), scores) + nearness

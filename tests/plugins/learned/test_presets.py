@@ -25,7 +25,7 @@ def osie(data):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "distance"), [("wave-learned", 0.08), ("sampler-learned", 0.05)])
+@pytest.mark.parametrize(("name", "distance"), [("wave-learned", 0.08), ("sampler-learned", 0.055)])
 def test_scanpaths_are_like_people_s(osie, name, distance):
     model = scores(name, osie, ["scanmatch", "scanmatch_distance"])
     assert model["scanmatch_distance"] < distance

@@ -44,13 +44,17 @@ def test_stacked_pages_keep_three_quarters_of_their_nss(data):
     assert stacked > 0.75 * np.mean(list(map(nss, pictures, points, strict=True)))
 
 
-def test_saccades_on_a_tall_page_are_those_of_a_screenful():
-    def saccades_px(height):
-        pipeline = attnframe.load("sampler-fast")
-        live = pipeline.start(size=(1024, height), pixels_per_degree=34)
-        level = dict.fromkeys(pipeline.spec.features, np.ones((2, 2)))
-        for time_s in (0, 100):
-            live.step(time_s=time_s, maps=level)
-        return np.percentile(np.hypot(*np.diff(np.array(live.finish())[:, :2], axis=0).T), [50, 95])
+@pytest.mark.slow
+def test_saccades_stay_within_a_screenful_however_tall_the_page():
+    pipeline = attnframe.load("sampler-fast")
+    level = dict.fromkeys(pipeline.spec.features, np.ones((2, 2)))
 
-    np.testing.assert_allclose(saccades_px(12_000), saccades_px(768), rtol=0.35)
+    def saccades_px(height, seed):
+        live = pipeline.start(size=(1024, height), pixels_per_degree=34, seed=seed)
+        for time_s in (0, 10):
+            live.step(time_s=time_s, maps=level)
+        return np.hypot(*np.diff(np.array(live.finish())[:, :2], axis=0).T)
+
+    short, tall = (np.concatenate([saccades_px(height, seed) for seed in range(12)]) for height in (3000, 12_000))
+    assert np.median(tall) == pytest.approx(np.median(short), rel=0.25)
+    assert np.percentile(tall, 95) < 768
