@@ -6,9 +6,9 @@ duration_s: 3
 observers: 10
 features:
   # One pass of the network gives all three. On video they are one map, which follows the motion.
-  early: {use: learned_priority, phase: early, rate_hz: 10}
-  middle: {use: learned_priority, phase: middle, rate_hz: 10}
-  late: {use: learned_priority, phase: late, rate_hz: 10}
+  early: {use: learned_priority, phase: early}
+  middle: {use: learned_priority, phase: middle}
+  late: {use: learned_priority, phase: late}
 mass:
   use: schedule
   stages: # the times at which the maps, and the sampler on them, were trained to switch

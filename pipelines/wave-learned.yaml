@@ -7,9 +7,9 @@ duration_s: 3 # for a still; a video runs to its end
 observers: 10
 features:
   # One pass of the network gives all three. On video they are one map, which follows the motion.
-  early: {use: learned_priority, phase: early, power: 0.56, rate_hz: 10}
-  middle: {use: learned_priority, phase: middle, power: 0.84, rate_hz: 10}
-  late: {use: learned_priority, phase: late, power: 1.03, rate_hz: 10}
+  early: {use: learned_priority, phase: early, power: 0.56}
+  middle: {use: learned_priority, phase: middle, power: 0.84}
+  late: {use: learned_priority, phase: late, power: 1.03}
   motion: {use: optical_flow, normalize: none} # give it a weight, such as 20, to follow all that moves
 mass:
   use: schedule

@@ -16,6 +16,7 @@ from attnframe.engine.scene import Scene, Span
 from attnframe.engine.stepper import Stepper
 from attnframe.spec.definition import Spec
 from attnframe.stimuli.images import from_array
+from attnframe.support import threads
 from attnframe.support.errors import AttnframeError, InputError, UsageError
 from attnframe.support.limits import MAX_DURATION_S
 
@@ -110,8 +111,9 @@ class Live:
         return tuple(self._observer.fixations)
 
     def _advance(self, until_s: float) -> None:
-        for span in self._scene.spans(until_s):
-            self._stepper.advance(span, span.end_s)
+        with threads.serial_blas():
+            for span in self._scene.spans(until_s):
+                self._stepper.advance(span, span.end_s)
 
     def _elapsed_s(self, time_s: float) -> float:
         if self._finished:

@@ -119,7 +119,7 @@ def fit_link(choices: list[Choice], start: LinkWeights | None = None) -> LinkWei
 
     def cost(weights: LinkWeights) -> tuple[float, LinkWeights]:
         logs = log_shares(weights)
-        return weights @ weights / 2 - logs[:, 0].sum(), weights + np.exp(logs).ravel() @ flat
+        return float(weights @ weights / 2 - logs[:, 0].sum()), weights + np.exp(logs).ravel() @ flat
 
     def curvature(weights: LinkWeights) -> NDArray[np.float64]:
         shares = np.exp(log_shares(weights))

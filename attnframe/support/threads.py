@@ -3,15 +3,18 @@
 OpenCV's number of threads stands for this process's share of the cores, since the executor sets that anyway.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import cv2
 import threadpoolctl
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+_pools = functools.cache(threadpoolctl.ThreadpoolController)
 
 
 def spare_cores() -> int:
@@ -29,6 +32,11 @@ def at_most(cores: int) -> Iterator[None]:
             yield
     finally:
         cv2.setNumThreads(before)
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """After a threaded product, BLAS's threads spin for a while, and take the cores from whatever computes next."""
+    return _pools().limit(limits=1, user_api="blas")
 
 
 @contextmanager

@@ -19,7 +19,7 @@ class LearnedPriority(FeatureProducer):
     """The density of human fixations in free viewing, as predicted by small readouts of DINOv2-small.
 
     It includes the centre bias. A tall page or a panorama is seen a screenful at a time. On video it is the density of
-    the gaze at each moment, which follows the motion and is meant for a `rate_hz` of 10. The backbone, 88 MB, is
+    the gaze at each moment, which follows the motion and is renewed ten times a second. The backbone, 88 MB, is
     downloaded from the Hugging Face hub on first use.
     """
 

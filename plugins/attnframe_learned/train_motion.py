@@ -1,6 +1,6 @@
 """Fits the motion network to where people's gaze is at each moment of a video, by maximum likelihood."""
 
-import math
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,14 +36,11 @@ class Moments(NamedTuple):
 
 def watched(ensemble: Ensemble, video: Stimulus) -> dict[str, np.ndarray]:
     """The times at which a run would compute the map, and the planes then."""
-    watcher, times_s, planes, due = Watcher(ensemble, video.size), [], [], 0
-    for rgb, time_s in video.frames():
-        if time_s >= LONGEST_S:
-            break
-        if (tick := math.floor((time_s + 1e-6) * RATE_HZ)) >= due:
-            due = tick + 1
+    watcher, times_s, planes = Watcher(ensemble, video.size), [], []
+    for rgb, time_s in itertools.takewhile(lambda frame: frame[1] < LONGEST_S, video.frames()):
+        if (told := watcher.see(rgb, time_s)) is not None:
             times_s.append(time_s)
-            planes.append(watcher.planes(rgb, time_s).astype(np.float16))
+            planes.append(told.astype(np.float16))
     return {"times_s": np.array(times_s), "planes": np.stack(planes)}
 
 

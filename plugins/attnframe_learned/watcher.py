@@ -1,6 +1,5 @@
 """The priority map of a video, from the frames that have been shown so far."""
 
-import itertools
 import math
 from collections.abc import Iterator
 
@@ -12,7 +11,7 @@ from attnframe_learned.ensemble import Ensemble
 from attnframe_learned.motion_cues import MotionCues
 
 RATE_HZ = 10
-"""The frames a second that the motion network was trained on."""
+"""Moments a second, each of which has a map of its own."""
 PASS_EVERY_S = 0.6
 PASS_LASTS_S = 0.3
 """A pass of the backbone is spread over this much of the video, about a person's reaction time, so that no frame waits
@@ -32,34 +31,48 @@ class Watcher:
     def __init__(self, ensemble: Ensemble, size: Size) -> None:
         self._ensemble, self._cues = ensemble, MotionCues(size)
         self._pass: Iterator[Map | None] = iter(())
-        self._begun_s, self._steps_taken = -math.inf, 0
+        self._time_s = self._begun_s = -math.inf
+        self._steps_taken = self._next_moment = 0
         self._density: Map
 
     def density(self, rgb: NDArray[np.uint8], time_s: float) -> Map:
-        if (dt := time_s - self._cues.time_s) > 0:
+        """Of the latest moment. It may be asked more than once for a frame."""
+        if time_s > self._time_s:
+            dt = time_s - self._cues.time_s
             with torch_threads():
-                now = self._ensemble.moment(self.planes(rgb, time_s))
-            self._density = now if self._cues.shot_s == 0 else lagging(self._density, now, dt)
+                if (planes := self.see(rgb, time_s)) is not None:
+                    now = self._ensemble.moment(planes)
+                    self._density = now if self._cues.shot_s == 0 else lagging(self._density, now, dt)
         return self._density
 
-    def planes(self, rgb: NDArray[np.uint8], time_s: float) -> Map:
-        """What the motion network is told of this next frame."""
-        is_first, is_new_shot = self._begun_s == -math.inf, self._cues.see(rgb, time_s)
-        if not is_new_shot:
-            self._go_on(time_s - self._begun_s)
-        if is_new_shot or time_s - self._begun_s > PASS_EVERY_S - 0.5 / RATE_HZ:
+    def see(self, rgb: NDArray[np.uint8], time_s: float) -> Map | None:
+        """Takes the next frame. If a new moment begins with it, returns what the motion network is told."""
+        interval_s, self._time_s = time_s - self._time_s, time_s
+        if (moment := math.floor((time_s + 1e-6) * RATE_HZ)) < self._next_moment:
+            self._go_on(interval_s)
+            return None
+        self._next_moment = moment + 1
+        is_new_shot, elapsed_s = self._cues.see(rgb, time_s), time_s - self._begun_s + 0.5 / RATE_HZ
+        if not is_new_shot and elapsed_s > PASS_LASTS_S:
+            self._finish()
+        if is_new_shot or elapsed_s > PASS_EVERY_S:
             self._cues.mark()
             self._pass, self._begun_s, self._steps_taken = self._ensemble.predict_in_steps(rgb), time_s, 0
-            # The viewing begins when its first map is there.
-            self._go_on(PASS_LASTS_S if is_first else 0)
+        # The viewing begins when its first map is there.
+        if interval_s == math.inf:
+            self._finish()
+        else:
+            self._go_on(interval_s)
         return self._cues.planes()
 
-    def _go_on(self, elapsed_s: float) -> None:
-        """The blocks are shared among the frames of the pass, and the readouts have its last frame to themselves."""
-        blocks, interval_s = self._ensemble.design.blocks, 1 / RATE_HZ
-        is_over = elapsed_s > PASS_LASTS_S - interval_s / 2
-        due = blocks + 1 if is_over else min(round(blocks * (elapsed_s + interval_s) / PASS_LASTS_S), blocks)
-        for densities in itertools.islice(self._pass, max(due - self._steps_taken, 0)):
+    def _go_on(self, interval_s: float) -> None:
+        """Takes this frame's share of the backbone's blocks."""
+        share = min((self._time_s - self._begun_s + interval_s) / PASS_LASTS_S, 1)
+        while self._steps_taken < int(share * self._ensemble.design.blocks):
+            next(self._pass, None)
+            self._steps_taken += 1
+
+    def _finish(self) -> None:
+        for densities in self._pass:
             if densities is not None:
                 self._cues.add_still(densities)
-        self._steps_taken = due
