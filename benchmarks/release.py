@@ -55,8 +55,8 @@ def tables(data: Path) -> Iterator[Table]:
     jobs = [
         ("a new photo, on one core", printed(_PHOTOS, *photos), 2, "sampler-learned", "sampler-fast"),
         ("a new photo, on one core", printed(_PHOTOS, *photos[:7]), 2, "sampler-learned", "sampler-learned"),
-        ("a second of 720p video, on one core", printed(_VIDEO, large), 1, "sampler-learned", "sampler-learned"),
-        ("a second of 360p video, on one core", printed(_VIDEO, small), 1, "sampler-learned", "sampler-learned"),
+        ("a second of 720p video, on one core", printed(_VIDEO, large), 2, "sampler-learned", "sampler-learned"),
+        ("a second of 360p video, on one core", printed(_VIDEO, small), 2, "sampler-learned", "sampler-learned"),
         ("`attnframe run` on one photo", lambda preset: command("run", preset, photos[0]).seconds, 9, "wave", "wave"),
     ]
     rows = []

@@ -63,6 +63,7 @@ class Observer:
         self.fixations: list[Fixation] = []
         self._spec, self._view, self._trace = spec, view, trace
         self._samples: list[Sample] = []
+        self._unsent: list[Sample] = []
         self._memoryless, self._fused = spec.potential.memoryless, spec.potential.fuses_inhibition
         self._edges = view.retina[0] - 0.5, view.retina[1] - 0.5
         self._inhibition: NDArray[np.float32] | None = None
@@ -97,7 +98,7 @@ class Observer:
         if len(earlier):
             self._collect(self._detector.feed_array, earlier)
             if self._trace:
-                self._send(self._trace, earlier.tolist())
+                self._unsent += earlier.tolist()
 
     def run_to(self, span: Span, end: int) -> None:
         mass, sight = span.mass, self.sight
@@ -194,11 +195,10 @@ class Observer:
             samples.pop()
         if samples:
             self._collect(self._detector.feed, samples)
-            if self._trace:
-                self._send(self._trace, samples)
-
-    def _send(self, trace: TraceSink, samples: Iterable[Sequence[float]]) -> None:
-        trace(self.number, [(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in samples])
+        # Only from here, since observers may be stepped in threads.
+        if self._trace and (unsent := [*self._unsent, *samples]):
+            self._trace(self.number, [(time_s, *self._view.to_stimulus(x, y)) for time_s, x, y in unsent])
+            self._unsent = []
 
     def finish(self, end_s: float) -> None:
         self.detect()

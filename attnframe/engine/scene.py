@@ -54,6 +54,7 @@ class Scene:
         self.view = view
         self.maps: dict[str, Map] = {}
         self._pending: dict[str, Pending] = {}
+        self._finished: dict[int, tuple[Map | None, Map]] = {}
         self.time_s = 0.0
         self._spec = spec
         self._features = spec.weighed_features
@@ -112,7 +113,13 @@ class Scene:
 
     def feature_map(self, feature: FeatureProducer, content: str | None) -> Map:
         """A feature's finished map of the present frame. `content`, the digest of a still, allows the disk cache."""
-        return finish_map(feature, compute_map(feature, self.frame, content), self.view)
+        raw = compute_map(feature, self.frame, content)
+        earlier, finished = self._finished.get(id(feature), (None, raw))
+        # A feature that holds its map for some frames gives the same array again. A read-only one cannot have changed.
+        if raw is not earlier or raw.base is not None:
+            finished = finish_map(feature, raw, self.view)
+            self._finished[id(feature)] = None if raw.flags.writeable else raw, finished
+        return finished
 
     def _play_still(self, stimulus: Stimulus, duration_s: float) -> Iterator[Span]:
         # Not decoded at all if every map is in the cache.

@@ -48,16 +48,23 @@ def simulate(
     # Observers who have masses of their own count those, and call their features from one thread.
     apart = spec.gaze_contingent
     stream = scene.play(stimulus) if apart else map(counted, scene.play(stimulus))
-    thread_count = threads.spare_cores() if view.retina[0] * view.retina[1] >= _LARGE_RETINA_CELLS and not apart else 1
+    cores = 1 if apart else threads.spare_cores()
+    threads_pay = view.retina[0] * view.retina[1] >= _LARGE_RETINA_CELLS
+
+    def thread_count() -> int:
+        return cores if threads_pay else 1
+
     scanpaths = []
-    with threads.mapper(thread_count) as spread:
+    with threads.mapper(cores) as spread:
         for numbers, spans in _turns(spec, stream, view, spec.observers, thread_count):
-            stepper = Stepper(spec, view, seed, numbers, trace, spread, tally)
+            stepper = Stepper(spec, view, seed, numbers, trace, spread if threads_pay else map, tally)
             for span in spans:
                 stepper.advance(span, span.end_s)
                 if stimulus.is_video:
                     progress.report_video(span.end_s, stimulus.nominal_length_s)
             stepper.finish(scene.time_s)
+            # Compiled ticks do not hold the interpreter's lock. Under several masses, threads would reorder a trace.
+            threads_pay |= stepper.has_fast_forwarded and span.start_s == 0
             scanpaths += [as_scanpath(observer.fixations) for observer in stepper.observers]
     mean_mass = tally.mean_mass(scene.time_s * (spec.observers if apart else 1))
     return Outcome(stimulus, view, scanpaths, scene.time_s, tally.shares(), mean_mass)
@@ -81,7 +88,7 @@ def replay[Value](
         observer.lead(zip(ticks, (view.to_retina(x, y) for x, y, *_ in rows), strict=True), note)
         return max(ticks, default=0)
 
-    for numbers, spans in _turns(spec, Scene(spec, view).play(stimulus), view, len(scanpaths), thread_count=1):
+    for numbers, spans in _turns(spec, Scene(spec, view).play(stimulus), view, len(scanpaths), thread_count=lambda: 1):
         stepper = Stepper(spec, view, 0, numbers)
         last_s = max(map(lead, stepper.observers)) / spec.ticks_per_s
         for span in spans:
@@ -98,15 +105,16 @@ def replay[Value](
 
 
 def _turns(
-    spec: Spec, stream: Iterator[Span], view: View, observers: int, thread_count: int
+    spec: Spec, stream: Iterator[Span], view: View, observers: int, thread_count: Callable[[], int]
 ) -> Iterator[tuple[range, Iterable[Span]]]:
     """The observers who step together, and the spans that they go through. A stream can be played only once."""
     first = list(itertools.islice(stream, _FEW_SPANS + 1))
     most = MAX_LIVE_FIELD_CELLS // _field_cells(view)
     if len(first) <= _FEW_SPANS:
-        together = max(1, min(thread_count, most) if view.device == "cpu" else most)
-        for start in range(0, observers, together):
-            yield range(start, min(start + together, observers)), first
+        turn = range(0)
+        while turn.stop < observers:
+            together = max(1, min(thread_count(), most) if view.device == "cpu" else most)
+            yield (turn := range(turn.stop, min(turn.stop + together, observers))), first
     elif observers > most:
         raise InputError(
             f"{view.name} changes over time, so all {observers} observers' fields are held at once. The limit on this "

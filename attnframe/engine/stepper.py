@@ -45,6 +45,7 @@ class Stepper:
             Observer(spec, view, seed, number, field, trace, Sight(spec, view, tally) if apart else None)
             for number, field in zip(numbers, fields, strict=True)
         ]
+        self.has_fast_forwarded = False
         self._spec, self._view = spec, view
         self._spread = spread if apart or fields[0] is None else None
 
@@ -87,6 +88,7 @@ class Stepper:
             raise fault(stage, view, f"should fast-forward to an array of shape {shape}, on the retina {view.retina}.")
         for observer, samples in zip(group, np.dstack([np.broadcast_to(times_s, shape[:2]), traces]), strict=True):
             observer.follow(samples)
+        self.has_fast_forwarded = True
         return True
 
     def _tick_by_tick(self, group: Sequence[Observer], span: Span, end: int) -> None:

@@ -12,7 +12,7 @@ from attnframe_learned.motion_cues import MotionCues
 
 RATE_HZ = 10
 """Moments a second, each of which has a map of its own."""
-PASS_EVERY_S = 0.6
+PASS_EVERY_S = 0.7
 PASS_LASTS_S = 0.3
 """A pass of the backbone is spread over this much of the video, about a person's reaction time, so that no frame waits
 long for it. It goes by the video's clock and not the machine's, so that the maps are the same everywhere."""
@@ -43,6 +43,7 @@ class Watcher:
                 if (planes := self.see(rgb, time_s)) is not None:
                     now = self._ensemble.moment(planes)
                     self._density = now if self._cues.shot_s == 0 else lagging(self._density, now, dt)
+                    self._density.flags.writeable = False
         return self._density
 
     def see(self, rgb: NDArray[np.uint8], time_s: float) -> Map | None:

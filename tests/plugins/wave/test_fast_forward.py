@@ -1,5 +1,7 @@
 """Many ticks in one call against one tick at a time."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -107,3 +109,15 @@ def test_a_stage_that_fast_forwards_wrongly_is_named(photo, spoil, monkeypatch):
     monkeypatch.setattr(Variant, "fast_forward", lambda *arguments: spoil(Newton.fast_forward(*arguments)))
     with pytest.raises(PluginError, match=r"'variant'.*should fast-forward"):
         traces(photo, **{"gaze.use": "variant"})
+
+
+@pytest.mark.parametrize("size", [[64, 64], [500, 420]])
+def test_threads_change_no_scanpath_and_no_row_of_the_trace(portrait, size):
+    def files(workers):
+        pipeline = attnframe.load("wave", overrides={"retina.size": size, "duration_s": 0.6, "observers": 5})
+        for out, save in (f"plain{workers}", ()), (f"traced{workers}", "gaze"):
+            attnframe.run(pipeline, portrait, out, save=save, pictures=False, workers=workers)
+            yield from (each.read_bytes() for each in sorted(Path(out).rglob("*.csv")))
+
+    assert len(serial := list(files(1))) == 3
+    assert list(files(2)) == serial
