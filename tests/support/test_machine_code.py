@@ -45,6 +45,7 @@ def answer(name="fill", factor=2, dtype="float32", **environment):
     return python("-c", CALLER, name, dtype, **environment)
 
 
+@pytest.mark.slow
 def test_numba_is_imported_only_to_compile():
     assert [answer(), answer()] == ["2.0 4.0 True", "2.0 4.0 False"]
     assert answer(dtype="int16") == "2.0 4.0 True"
@@ -52,6 +53,7 @@ def test_numba_is_imported_only_to_compile():
     assert answer(factor=4) == "3.0 7.0 True"
 
 
+@pytest.mark.slow
 def test_damaged_code_is_made_again():
     answer()
     (stored,) = Path("__pycache__").rglob("*.npz")
@@ -61,16 +63,19 @@ def test_damaged_code_is_made_again():
     assert [answer(), answer()] == ["2.0 4.0 True", "2.0 4.0 False"]
 
 
+@pytest.mark.slow
 def test_a_kernel_that_can_raise_still_does():
     assert [answer("raising"), answer("raising")] == ["ValueError: from the kernel"] * 2
 
 
+@pytest.mark.slow
 def test_it_runs_where_nothing_can_be_written():
     Path("__pycache__").touch()
     nowhere = str(Path("__pycache__").absolute())
     assert answer(HOME=nowhere, XDG_CACHE_HOME=nowhere, ATTNFRAME_CACHE=nowhere) == "2.0 4.0 True"
 
 
+@pytest.mark.slow
 def test_a_run_of_the_wave_does_without_numba(portrait):
     code = "import sys, attnframe; attnframe.run('wave', *sys.argv[1:]); print('numba' in sys.modules)"
     python("-c", code, portrait, "first")

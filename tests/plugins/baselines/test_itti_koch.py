@@ -57,6 +57,7 @@ def test_a_dot_in_the_upper_right_is_seen_first():
     assert attnframe.load("itti").run(picture, observers=1).scanpaths[0][0, :2] == pytest.approx((150, 20), abs=4)
 
 
+@pytest.mark.slow
 def test_it_predicts_human_gaze_above_chance(data):
     scores = []
     for viewing in attnframe.load_dataset("osie", root=data / "osie", split="validation").viewings[:20]:

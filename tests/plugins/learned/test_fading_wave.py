@@ -14,6 +14,7 @@ def after(field, mass, duration_s):
     return field.map().copy()
 
 
+@pytest.mark.slow
 def test_it_comes_to_rest_at_the_solution_of_the_screened_poisson_equation():
     solver, mass = FadingWave(drag=80, speed=30, memory_s=0.4), random_mass(VIEW, inhibition=None)
     exact = solve_screened(mass.array(), 80 / 0.4, 30**2)

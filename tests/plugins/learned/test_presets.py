@@ -72,6 +72,7 @@ def test_only_training_splits_were_trained_on(data):
         assert attnframe.load(name).fitted_on == digests
 
 
+@pytest.mark.slow
 def test_given_a_weight_the_optical_flow_draws_the_wave():
     texture = np.random.default_rng(0).integers(0, 256, (45, 80, 3), np.uint8).repeat(4, 0).repeat(4, 1)
     weights = {f"mass.stages.{name}.weights.motion": 20 for name in ("early", "middle", "late")}

@@ -88,6 +88,7 @@ def test_maps_do_not_depend_on_the_number_of_threads(photo, feature):
     assert maps[0].tobytes() == maps[1].tobytes()
 
 
+@pytest.mark.slow
 def test_places365_is_the_wide_network(photo, places365):
     feature = SceneContext(network="places365", weights=places365)
     values = feature.compute(frame_of(photo))

@@ -52,6 +52,7 @@ def test_comes_to_rest_on_a_peak_of_any_stiffness(gain):
     np.testing.assert_allclose(trace(Newton(gain=gain), BOWL, 1, start=(10, 70))[-10:], [(60.25, 30.5)] * 10, atol=0.1)
 
 
+@pytest.mark.slow
 def test_stops_at_the_border_and_leaves_it_at_once():
     gaze = Newton(damping_per_s=1, gain=1e4).start(VIEW, np.random.default_rng(0), 0.01)
     gaze.impose(50, 40, 0)

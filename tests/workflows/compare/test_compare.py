@@ -70,6 +70,7 @@ def test_the_tables_agree_with_each_other_and_with_the_plain_functions(study):
     assert_frame_equal(pl.read_csv(comparison.folder / "time_course.csv"), comparison.time_course)
 
 
+@pytest.mark.slow
 def test_the_order_of_the_observers_changes_nothing_and_pairs_are_counted():
     rows = gaze_rows()
     shuffled = sorted(rows, key=lambda row: (-row[1], row[0]))
@@ -165,6 +166,7 @@ def test_models_of_one_name_are_told_apart(study):
     assert labels == ["one/fixations.csv", "two/fixations.csv", "human.csv"]
 
 
+@pytest.mark.slow
 def test_fitted_stimuli_are_left_out_by_content_for_all_models(study):
     digests = [viewing.stimulus.digest for viewing in attnframe.load_dataset(study).viewings]
     models = {"fitted": {"extends": "random", "fitted_on": digests[:1]}, "plain": "random"}

@@ -111,6 +111,7 @@ def test_a_foreign_file_is_not_overwritten(study, name):
     assert [path.name for path in Path("out").iterdir()] == [name]
 
 
+@pytest.mark.slow
 def test_other_files_may_share_the_folder(study):
     compare("random", study, out=study)
     assert compare("random", study, out=study, overwrite=True).stimuli == ["a.png", "b.png", "c.png"]

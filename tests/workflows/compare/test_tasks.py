@@ -97,6 +97,7 @@ def test_one_picture_that_is_searched_for_two_things_counts_as_two_stimuli():
     assert done.mean("table", "scanmatch") == 1
 
 
+@pytest.mark.slow
 def test_observers_look_under_peoples_conditions_and_each_person_is_replayed_under_their_own():
     folder = study([("left", [LEFT] * 3)] * 4 + [("right", [RIGHT] * 3)], "cue")
     done = compare({"cued": cued()}, folder, "log_likelihood,linked_log_likelihood,nss", by="cue")

@@ -24,6 +24,7 @@ def test_a_copy_of_a_training_image_is_not_unseen(toy):
     assert toy.fit(trials=2).held_out.stimuli == ["validation0.png", "validation2.png"]
 
 
+@pytest.mark.slow
 def test_without_a_validation_split_some_training_stimuli_stand_in_and_the_test_split_stays_unused(toy):
     toy.record({"train": 10, "test": 3})
     fit = toy.fit(trials=2)

@@ -92,6 +92,7 @@ def test_another_file_at_out_is_refused_before_any_work(toy, cli):
     assert "fitted_on" in toy.out.read_text()
 
 
+@pytest.mark.slow
 def test_the_same_fit_may_be_repeated_but_not_over_an_edit_or_another_fit(toy):
     toy.fit(trials=2, out=toy.out)
     toy.fit(trials=2, out=toy.out)

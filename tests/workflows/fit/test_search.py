@@ -34,6 +34,7 @@ def test_the_reported_scores_are_those_of_the_written_spec(toy):
     assert fit.held_out.after.score == pytest.approx(np.mean([each["scanmatch_distance"] for each in scores]))
 
 
+@pytest.mark.slow
 def test_the_starting_spec_stays_if_no_trial_beats_it(toy):
     fit = toy.fit("features.spot.x=0:0.3", toy.load(**{"features.spot.x": 0.7}))
     assert fit.changes == {"features.spot.x": (0.7, 0.7)}
