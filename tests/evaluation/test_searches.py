@@ -33,6 +33,7 @@ def test_the_experiments_limits_are_recovered_from_how_trials_ended():
     assert not any(stopping_shares(drawn, [False] * len(drawn)))
 
 
+@pytest.mark.slow
 def test_a_model_that_searches_as_people_do_is_at_distance_0_though_only_they_are_stopped():
     rng = np.random.default_rng(0)
 

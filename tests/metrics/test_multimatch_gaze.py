@@ -14,6 +14,7 @@ def as_records(scanpath):
     return np.rec.fromarrays(scanpath[:, [0, 1, 3]].T, names="start_x,start_y,duration")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("simplify", [False, True])
 def test_osie_observers(data, simplify):
     compared = 0

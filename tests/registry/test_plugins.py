@@ -88,6 +88,7 @@ def test_a_stage_from_a_notebook_runs_in_workers_and_shows_as_a_picture(photos):
     assert list(result.to_pandas().columns) == result.to_polars().columns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["wave", "cle-itti"])
 def test_a_source_on_any_scale_gives_the_same_scanpaths_and_its_share(portrait, preset):
     class Red(FeatureProducer):

@@ -30,6 +30,7 @@ def board_of(*names, images=IMAGES, metrics="scanmatch,scanmatch_distance", **op
     return Scoreboard(compare(tables, spotted_study(Path("study"), images), metrics=metrics, **options))
 
 
+@pytest.mark.slow
 def test_a_clear_winner_is_named_with_its_lead_and_its_gap():
     board = board_of("astray", "true")
     first, second = answer(board)
@@ -73,6 +74,7 @@ def test_a_tuned_model_against_an_untuned_one_is_pointed_out():
     assert "Only tuned had been fitted" in answer(Scoreboard(compare(models, spotted_study(Path("study")))))[-1]
 
 
+@pytest.mark.slow
 def test_the_methods_cite_what_was_used_and_nothing_else():
     paragraph, references = methods(board_of("true", metrics="scanmatch_distance"))
     assert "4 people on 8 stimuli (study; 32 trials of 2 s)" in paragraph

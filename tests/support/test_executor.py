@@ -59,6 +59,7 @@ def test_a_file_that_crashes_its_worker_is_named_and_the_rest_are_done(cli, phot
     assert "3 stimuli" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_stimulus_gives_the_same_scanpaths_alone_and_anywhere_in_a_folder(photos):
     in_folder = attnframe.run("wave", photos.parent, "out", observers=3, workers=1).results["photos/2.png"]
     alone = attnframe.load("wave").run(photos / "2.png", observers=2)
@@ -86,6 +87,7 @@ def test_a_worker_that_loads_a_network_is_kept():
         assert len(set(executor.map(work, range(24)))) <= 2
 
 
+@pytest.mark.slow
 def test_workers_and_their_threads_keep_within_a_quota(monkeypatch):
     def threads(_):
         return max(pool["num_threads"] for pool in threadpoolctl.threadpool_info()), cv2.getNumThreads()

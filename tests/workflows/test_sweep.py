@@ -10,6 +10,7 @@ from attnframe.workflows.sweep import sweep
 QUICK = ("--observers", 2, "--duration", 0.5, "--workers", 1)
 
 
+@pytest.mark.slow
 def test_each_run_of_a_grid_is_the_run_with_those_settings(cli, photos):
     photo, grid = photos / "0.png", ("--sweep", "potential.drag=10,30,100", "--sweep", "gaze.damping_per_s=99,142")
     swept = cli("run", "wave", photo, *grid, *QUICK, "--out", "swept")
@@ -23,6 +24,7 @@ def test_each_run_of_a_grid_is_the_run_with_those_settings(cli, photos):
     assert (width // 410, height // 510) == (2, 3)
 
 
+@pytest.mark.slow
 def test_the_same_sweep_carries_on_and_takes_no_sheet_for_a_stimulus(photos):
     for reused in (0, 4):
         done = sweep("random", photos, {"observers": [1, 2]}, photos / "out", workers=1)

@@ -103,6 +103,7 @@ def save_numbered(maps, first=1):
         save(Path(f"maps/walk/model2_frame{number}.png"), values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", [save_numbered, lambda maps: np.save("maps/walk.npy", maps[:, None])])
 def test_a_video_can_have_a_map_for_each_frame(clip, write):
     maps, peaks = clip

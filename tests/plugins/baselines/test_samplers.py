@@ -63,6 +63,7 @@ def test_the_density_is_finite_and_sums_to_one_on_any_map(seed):
         assert np.exp(log_density).sum() == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("preset", "sd_share"), [("random", 12**-0.5), ("center-gaussian", 0.191)])
 def test_the_blind_presets_have_their_distributions(preset, sd_share):
     """0.191 is the SD of a Gaussian of σ = 0.2 that is cut off at 0.5."""

@@ -91,6 +91,7 @@ def test_an_unusable_map_is_refused(values):
         walk(Cle(), values, 1)
 
 
+@pytest.mark.slow
 def test_durations_are_those_of_mit1003_and_the_start_is_central():
     field = Still(np.ones((9, 11)))
     gaze = Cle().start(view_of(field.values), np.random.default_rng(0), 0.001)

@@ -34,6 +34,7 @@ def at(values, xy):
     return attnframe.resample(values, SIZE)[xy[1], xy[0]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("feature", "xy"), [(Faces(), FACE_XY), (Text(), WORDS_XY)])
 def test_faces_are_on_faces_and_text_on_text(poster, feature, xy):
     values = feature.compute(frame_of(poster))
@@ -41,6 +42,7 @@ def test_faces_are_on_faces_and_text_on_text(poster, feature, xy):
     assert values.mean() < 0.04
 
 
+@pytest.mark.slow
 def test_a_name_tag_is_text_and_the_stars_of_a_flag_are_not(portrait):
     values = Text().compute(frame_of(np.asarray(Image.open(portrait))))
     assert values.any()

@@ -48,6 +48,7 @@ def test_the_command_writes_every_metric_and_the_reference_rows(cli, study):
     assert json.loads(Path("out/comparison.json").read_text())["protocol"]["name"] == "standard"
 
 
+@pytest.mark.slow
 def test_the_tables_agree_with_each_other_and_with_the_plain_functions(study):
     pipeline = attnframe.load("wave").with_overrides({"potential.drag": 10})
     comparison = compare({"slow": pipeline, "paper": "wave"}, study, observers=3)
@@ -120,6 +121,7 @@ def test_a_table_that_lacks_stimuli_and_times(study):
         assert stimulus_scores(comparison, "theirs", name)["n_skipped"].to_list() == [16, 16]
 
 
+@pytest.mark.slow
 def test_a_table_of_a_shorter_viewing_is_pointed_out_and_can_be_matched(study):
     table = write_table(Path("brief.csv"), [row for row in gaze_rows() if row[2] < 3])
     assert any("--duration 0.95" in note for note in compare(table, study).notes)
@@ -160,6 +162,7 @@ def test_all_models_get_the_same_number_of_observers(study, in_table, scored):
     assert compare(table, study).settings["observers"] == in_table
 
 
+@pytest.mark.slow
 def test_models_of_one_name_are_told_apart(study):
     tables = [write_table(Path(name), gaze_rows()) for name in ("one/fixations.csv", "two/fixations.csv", "human.csv")]
     labels = [model.label for model in compare(tables, study).models]

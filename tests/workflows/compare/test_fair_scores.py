@@ -106,6 +106,7 @@ def test_on_video_a_map_of_the_mass_is_that_of_each_moment():
     assert course.to_list() == pytest.approx([one_lamp, two_lamps], rel=0.1)
 
 
+@pytest.mark.slow
 def test_the_report_says_what_each_map_is_made_of(study):
     comparison = compare(["random", write_table(Path("theirs.csv"), gaze_rows())], study)
     page = comparison.report.read_text(encoding="utf-8")
@@ -132,6 +133,7 @@ def test_a_pipelines_start_is_left_out_and_its_first_choice_is_not(study, change
     assert [comparison.mean(row, "fixation_count") for row in ("spec", "table")] == pytest.approx([made - dropped] * 2)
 
 
+@pytest.mark.slow
 def test_on_few_stimuli_the_other_image_row_is_at_chance_in_shuffled_auc():
     names, rng = [f"{each}.png" for each in range(7)], np.random.default_rng(0)
     rows = [(*row[:3], *rng.uniform((0, 0), SIZE), *row[5:]) for row in gaze_rows(names, observers=3, fixations=4)]

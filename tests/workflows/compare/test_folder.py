@@ -33,6 +33,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_same_call_again_simulates_nothing_and_changes_nothing(study):
     first = compare("random", study)
     before = contents(first.folder)

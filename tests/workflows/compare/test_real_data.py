@@ -40,6 +40,7 @@ def assert_same_population(scores, published, published_count):
     np.testing.assert_array_less(np.abs(scores.mean(axis=0) - published), 3 * errors)
 
 
+@pytest.mark.slow
 def test_the_standard_human_row(osie):
     means = human_row(osie, "standard", ["scanmatch", *MULTIMATCH]).mean(axis=0)
     assert means == pytest.approx([0.393, 0.943, 0.697, 0.932, 0.854, 0.621], abs=0.0006)
@@ -67,6 +68,7 @@ def test_the_floors_on_osie(osie):
         assert comparison.mean(blind, "auc_shuffled") == pytest.approx(0.5, abs=0.04)
 
 
+@pytest.mark.slow
 def test_map_scores_on_the_working_grid_are_those_at_full_size(osie):
     """Half of the people predict the other half, which gives maps as sharp as any good model's."""
     ours, full_size = [], []

@@ -88,6 +88,7 @@ def test_the_partner_of_a_censored_scanpath_is_cut_to_its_length():
     assert compare("model.csv", study([("left", [ASIDE, RIGHT])] * 3, "target")).mean("model", "scanmatch") == 1
 
 
+@pytest.mark.slow
 def test_one_picture_that_is_searched_for_two_things_counts_as_two_stimuli():
     trials = [("left", [ASIDE, LEFT]), ("right", [ASIDE, RIGHT])] * 2
     Path("model.csv").write_text(gaze_table(trials, "target"))

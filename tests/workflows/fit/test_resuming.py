@@ -83,6 +83,7 @@ def test_a_different_fit_is_never_resumed(toy, change):
     assert toy.simulations() >= 2 * 6
 
 
+@pytest.mark.slow
 def test_another_file_at_out_is_refused_before_any_work(toy, cli):
     toy.out.write_text("extends: wave")
     result = cli(*toy.command("--trials", 2, "--workers", 1))

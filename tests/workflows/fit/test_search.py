@@ -105,6 +105,7 @@ def test_trailing_trials_stop_early_and_the_best_does_not(toy):
     assert fit.changes["features.spot.x"][1] == pytest.approx(0.7, abs=0.06)
 
 
+@pytest.mark.slow
 def test_whole_numbers_list_items_and_unset_keys_can_be_varied(toy):
     vary = ["retina.size.0=16:64:log", "features.spot.copies=0.5:3.5", "features.spot.rate_hz=1:9", "rate_hz=100:900"]
     fit = toy.fit(vary, trials=4)

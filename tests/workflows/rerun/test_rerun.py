@@ -35,6 +35,7 @@ def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in found if path.name != "run.json"}
 
 
+@pytest.mark.slow
 def test_a_run_gives_the_same_bytes(cli, first):
     again = cli("rerun", first, "--out", "again", "--workers", 1)
     assert again.exit_code == 0
@@ -44,6 +45,7 @@ def test_a_run_gives_the_same_bytes(cli, first):
     assert files("again") == files(first)
 
 
+@pytest.mark.slow
 def test_what_has_changed_is_named_before_the_verdict(cli, first, photos):
     shutil.copy(photos / "0.png", photos / "1.png")
     (photos / "3.png").unlink()
@@ -58,6 +60,7 @@ def test_what_has_changed_is_named_before_the_verdict(cli, first, photos):
     assert (again.exit_code, "rows differ, for '1.png', '3.png'\n" in verdict) == (1, True)
 
 
+@pytest.mark.slow
 def test_an_edited_result_is_not_taken_for_the_same(first):
     table = first / "fixations.csv"
     table.write_text("".join(table.read_text().splitlines(keepends=True)[:-1]))
@@ -72,6 +75,7 @@ def test_a_folder_of_maps_is_named_as_not_on_record(photos):
     assert rerun("first", "again").unknown == [f"the contents of '{Path('maps').absolute()}'"]
 
 
+@pytest.mark.slow
 def test_a_project_that_has_moved(first, photos):
     Path("moved").mkdir()
     for name in (first, photos, "mine.py", "mask.png"):
@@ -80,6 +84,7 @@ def test_a_project_that_has_moved(first, photos):
     assert (done.same, done.changes, done.folder) == (True, [], Path("attnframe-results/first-rerun"))
 
 
+@pytest.mark.slow
 def test_a_missing_plugin_can_be_named(first):
     Path("tools").mkdir()
     shutil.move("mine.py", "tools")
@@ -94,6 +99,7 @@ def test_the_first_folder_is_never_written_to(cli, first, arguments):
     assert (cli("rerun", *arguments).exit_code, files(first)) == (2, before)
 
 
+@pytest.mark.slow
 def test_a_sweep_under_conditions(photos):
     Path("starts.csv").write_text("start_x,start_y\n20,30\n100,90\n")
     sweep("center-gaussian", photos / "0.png", {"observers": [1, 2]}, "first", conditions="starts.csv", workers=1)
